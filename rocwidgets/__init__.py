@@ -1,0 +1,88 @@
+"""Find the real cause of a failure on an AMD GPU from what the run printed.
+
+Only the names in `__all__` are public. Each loads on first use, so importing the package is quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rocwidgets.common.errors import InputError
+from rocwidgets.common.result import present_with
+
+if TYPE_CHECKING:
+    from rocwidgets.diagnosis.engine import diagnose
+    from rocwidgets.diagnosis.explain import explain
+    from rocwidgets.diagnosis.findings import Diagnosis, Finding
+    from rocwidgets.hip.launch import check_launch
+    from rocwidgets.hip.occupancy import occupancy
+    from rocwidgets.hip.plans import plan_launch
+    from rocwidgets.host.inspection import inspect
+    from rocwidgets.logs.model import convolutions
+    from rocwidgets.miopen.convolution import Convolution
+    from rocwidgets.miopen.workspace import workspace_bytes
+    from rocwidgets.widgets.launch_explorer import LaunchExplorer
+    from rocwidgets.widgets.log_viewer import LogViewer
+    from rocwidgets.widgets.workbench import Workbench
+    from rocwidgets.widgets.workspace_calculator import WorkspaceCalculator
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Convolution",
+    "Diagnosis",
+    "Finding",
+    "InputError",
+    "LaunchExplorer",
+    "LogViewer",
+    "Workbench",
+    "WorkspaceCalculator",
+    "check_launch",
+    "convolutions",
+    "diagnose",
+    "explain",
+    "inspect",
+    "occupancy",
+    "plan_launch",
+    "workspace_bytes",
+]
+
+_HOMES = {
+    "Convolution": "miopen.convolution",
+    "Diagnosis": "diagnosis.findings",
+    "Finding": "diagnosis.findings",
+    "LaunchExplorer": "widgets.launch_explorer",
+    "LogViewer": "widgets.log_viewer",
+    "Workbench": "widgets.workbench",
+    "WorkspaceCalculator": "widgets.workspace_calculator",
+    "check_launch": "hip.launch",
+    "convolutions": "logs.model",
+    "diagnose": "diagnosis.engine",
+    "explain": "diagnosis.explain",
+    "inspect": "host.inspection",
+    "occupancy": "hip.occupancy",
+    "plan_launch": "hip.plans",
+    "workspace_bytes": "miopen.workspace",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return list(__all__)
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext rocwidgets`: show a diagnosis under any cell that fails with a ROCm error."""
+    import_module(f"{__name__}.widgets.extension").load(shell)
+
+
+def unload_ipython_extension(shell: Any) -> None:
+    import_module(f"{__name__}.widgets.extension").unload(shell)
+
+
+present_with(lambda result, face: import_module(f"{__name__}.render.faces").show(result, face))

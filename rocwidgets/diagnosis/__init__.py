@@ -1,0 +1,1 @@
+"""An incident in, ranked findings out."""

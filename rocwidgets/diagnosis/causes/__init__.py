@@ -1,0 +1,1 @@
+"""The catalogue: one file a cause, named for its id."""

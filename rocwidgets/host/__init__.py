@@ -1,0 +1,1 @@
+"""Capture a run and inspect files on this machine."""

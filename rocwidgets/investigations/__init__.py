@@ -1,0 +1,1 @@
+"""Each shipped notebook's demonstrations and verdict, one module a notebook."""

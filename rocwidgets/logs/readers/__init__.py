@@ -1,0 +1,1 @@
+"""One reader a dialect: its signs, and the typed events made from their hits."""

@@ -1,0 +1,137 @@
+"""The blocks that a view is made of. One document gives the text, Markdown and HTML faces, so they agree.
+
+Every string is plain text, escaped by the face that writes it. In prose (paragraphs, bullets, banners
+and titles), `backticks` mark code.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeAlias
+
+Tone = Literal["error", "warning", "info", "ok", "neutral"]
+
+_CODE_SPAN = re.compile(r"`([^`\n]+)`")
+# Controls could drive a terminal, and direction overrides could make a command read as another.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NUMERIC = re.compile(r"[-−+]?\d[\d,.]*(?: ?(?:%|×|ms|s|bytes?|[KMGTPE]iB))?|[-–?]?")
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    muted: bool = False
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Banner:
+    """A verdict: a short label in colour, then a sentence."""
+
+    tone: Tone
+    label: str
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    href: str
+    """An https address, or a relative path that is already percent-encoded."""
+
+
+@dataclass(frozen=True)
+class Facts:
+    pairs: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str | Link]]
+    tones: Sequence[Tone] = ()
+    """One a row, or none."""
+
+    def is_numeric(self, column: int) -> bool:
+        cells = [row[column] for row in self.rows]
+        return any(cells) and all(isinstance(cell, str) and _NUMERIC.fullmatch(cell) for cell in cells)
+
+
+class ExcerptLine(NamedTuple):
+    place: str
+    text: str
+    marked: bool = False
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Lines of a log, each beside its place, such as `run.log:41`."""
+
+    lines: Sequence[ExcerptLine]
+
+
+class Segment(NamedTuple):
+    label: str
+    value: float
+    shown: str
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Stacked bars on one scale, each under its caption."""
+
+    rows: Sequence[tuple[str, Sequence[Segment]]]
+
+    @property
+    def scale(self) -> float:
+        return max(sum(segment.value for segment in segments) for _, segments in self.rows) or 1
+
+
+@dataclass(frozen=True)
+class Card:
+    tone: Tone
+    title: str
+    badges: Sequence[str]
+    blocks: "Document"
+
+
+@dataclass(frozen=True)
+class Details:
+    """Folded away in HTML and Markdown; written out in text."""
+
+    summary: str
+    blocks: "Document"
+
+
+Block: TypeAlias = (
+    Heading | Paragraph | Bullets | Code | Banner | Link | Facts | Table | Excerpt | Bars | Card | Details
+)
+Document: TypeAlias = Sequence[Block]
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def code_spans(prose: str) -> list[tuple[str, bool]]:
+    """Prose in pieces, each with whether it is code."""
+    return [(piece, index % 2 == 1) for index, piece in enumerate(_CODE_SPAN.split(prose))]
+
+
+def is_safe_href(href: str) -> bool:
+    return re.fullmatch(r"(?:https://|(?!/))[\w./%#?=&~+-]+", href, re.ASCII) is not None

@@ -1,0 +1,24 @@
+"""Any result in any of its static faces."""
+
+from dataclasses import dataclass
+
+from rocwidgets.common.result import Face, Result
+from rocwidgets.render.document import Document
+from rocwidgets.render.html import to_html
+from rocwidgets.render.markdown import to_markdown
+from rocwidgets.render.text import to_text
+from rocwidgets.render.views import describe
+
+
+@dataclass(frozen=True)
+class Shown(Result):
+    """A document that displays as it is: the value of a notebook cell."""
+
+    document: Document
+
+
+def show(result: object, face: Face) -> str:
+    document = result.document if isinstance(result, Shown) else describe(result)
+    if face == "html":
+        return to_html(document)
+    return to_markdown(document) if face == "markdown" else to_text(document)

@@ -1,0 +1,1 @@
+"""Notebook runs, HTML export, batches and sweeps."""

@@ -1,0 +1,28 @@
+"""What a test needs from the machine. Its absence is a failure in CI and a skip with a reason elsewhere."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "data"
+
+
+def missing(what):
+    if os.environ.get("CI", "").lower() not in ("", "0", "false"):
+        pytest.fail(f"CI needs {what}")
+    pytest.skip(f"needs {what}")
+
+
+def tool(*names):
+    """The path of the first of these programs that is installed."""
+    return next(filter(None, map(shutil.which, names)), None) or missing(f"{names[0]} on PATH")
+
+
+def shared(relative):
+    path = ROOT.parent / "shared" / relative
+    return (
+        path if path.exists() else missing(f"../shared/{relative}, the ground truth kept outside the project")
+    )
