@@ -1,0 +1,157 @@
+"""Offload bundles, plain and compressed, read as streams so that their size costs no memory."""
+
+import hashlib
+import re
+import struct
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from tempfile import SpooledTemporaryFile
+from typing import NamedTuple, Protocol
+
+import zstandard
+
+from rocwidgets.common.integers import round_up
+from rocwidgets.common.units import GIB, MIB
+from rocwidgets.hip.code_objects import DamagedError, Window
+from rocwidgets.hip.targets import SPIRV
+
+PLAIN_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
+COMPRESSED_MAGIC = b"CCOB"
+MAGICS = (PLAIN_MAGIC, COMPRESSED_MAGIC)
+MAX_ENTRIES = 1024
+MAX_PLAIN_BYTES = 8 * GIB
+
+_ALIGNMENT = 4096
+_MAX_ID_LENGTH = 1024
+_COMPRESSED_SIZES = {1: "<I", 2: "<II", 3: "<QQ"}
+_CHUNK = MIB
+
+
+class Entry(NamedTuple):
+    target: str
+    offset: int
+    size: int
+
+
+class _Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+class Bundle:
+    """One bundle at the start of `window`. Making it reads only the index."""
+
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self.is_compressed = window.peek_at(0, 4) == COMPRESSED_MAGIC
+        self._plain_size, self._stored_size = window.size, 0
+        if self.is_compressed:
+            self._read_compressed_header()
+        with self._plain_stream() as stream:
+            index = list(_read_index(stream))
+        end = max((entry.offset + entry.size for entry in index), default=len(PLAIN_MAGIC))
+        if end > self._plain_size:
+            raise DamagedError("truncated", f"a bundle of {end:,} bytes is cut at {self._plain_size:,}")
+        self.size = self._stored_size if self.is_compressed else end
+        # The host's entry is empty by design.
+        self.entries = [entry for entry in index if entry.target]
+
+    @contextmanager
+    def contents(self) -> Iterator[Callable[[Entry], Window]]:
+        """Gives a function from an entry to its bytes."""
+        if not self.is_compressed:
+            yield lambda entry: Window(self._window, entry.offset, entry.size)
+            return
+        with SpooledTemporaryFile(16 * MIB) as plain:
+            digest = hashlib.md5(usedforsecurity=False)
+            with self._plain_stream() as stream:
+                while chunk := stream.read(min(_CHUNK, self._plain_size - plain.tell())):
+                    digest.update(chunk)
+                    plain.write(chunk)
+            if plain.tell() < self._plain_size:
+                raise DamagedError(
+                    "truncated", f"it unpacks to {plain.tell():,} of {self._plain_size:,} bytes"
+                )
+            if digest.digest()[:8] != self._hash:
+                raise DamagedError("corrupt", "a compressed bundle does not match its hash")
+            yield lambda entry: Window(plain, entry.offset, entry.size)
+
+    def _read_compressed_header(self) -> None:
+        version, self._method = _unpack("<HH", self._window)
+        if version not in _COMPRESSED_SIZES or self._method > 1:
+            raise DamagedError(
+                "corrupt", f"unknown compressed bundle: version {version}, method {self._method}"
+            )
+        *total, self._plain_size = _unpack(_COMPRESSED_SIZES[version], self._window)
+        self._hash = _exactly(8, self._window)
+        self._payload_at = self._window.tell()
+        # Version 1 does not say where it ends.
+        self._stored_size = max(total[0] if total else 0, self._payload_at)
+        if self._stored_size > self._window.size:
+            raise DamagedError("truncated", f"{self._window.size:,} of {self._stored_size:,} bytes")
+        if self._plain_size > MAX_PLAIN_BYTES:
+            raise DamagedError("corrupt", f"a bundle claims {self._plain_size:,} bytes; the limit is 8 GiB")
+
+    @contextmanager
+    def _plain_stream(self) -> Iterator[_Readable]:
+        if not self.is_compressed:
+            yield Window(self._window, 0, self._window.size)
+            return
+        payload = Window(self._window, self._payload_at, self._window.size - self._payload_at)
+        try:
+            yield zstandard.ZstdDecompressor().stream_reader(payload) if self._method else _Inflater(payload)  # type: ignore[arg-type]
+        except (zstandard.ZstdError, zlib.error) as error:
+            raise DamagedError("corrupt", f"a bundle does not decompress ({error})") from None
+
+
+def bundles_in(window: Window) -> Iterator[Bundle]:
+    """A library's .hip_fatbin holds one bundle for each source file, with padding between them."""
+    position = 0
+    while position < window.size:
+        if window.peek_at(position, len(PLAIN_MAGIC)).startswith(MAGICS):
+            bundle = Bundle(Window(window, position, window.size - position))
+            yield bundle
+            position += bundle.size
+        else:
+            position = round_up(position + 1, _ALIGNMENT)
+
+
+class _Inflater:
+    """zlib has no file interface of its own."""
+
+    def __init__(self, source: Window) -> None:
+        self._source, self._state = source, zlib.decompressobj()
+
+    def read(self, size: int) -> bytes:
+        data = b""
+        while len(data) < size and not self._state.eof:
+            if not (packed := self._state.unconsumed_tail or self._source.read(_CHUNK)):
+                break
+            data += self._state.decompress(packed, size - len(data))
+        return data
+
+
+def _read_index(stream: _Readable) -> Iterator[Entry]:
+    if _exactly(len(PLAIN_MAGIC), stream) != PLAIN_MAGIC:
+        raise DamagedError("corrupt", "a compressed bundle holds no bundle")
+    (count,) = _unpack("<Q", stream)
+    if count > MAX_ENTRIES:
+        raise DamagedError("corrupt", f"a bundle claims {count:,} entries; the limit is {MAX_ENTRIES:,}")
+    for _ in range(count):
+        offset, size, id_length = _unpack("<QQQ", stream)
+        if id_length > _MAX_ID_LENGTH:
+            raise DamagedError("corrupt", f"a bundle entry's id claims {id_length:,} bytes")
+        name = _exactly(id_length, stream).decode(errors="replace")
+        target = re.search(rf"(?:gfx\d[\w:+-]*|{SPIRV})$", name)
+        yield Entry(target[0] if target else "", offset, size)
+
+
+def _unpack(layout: str, stream: _Readable) -> tuple[int, ...]:
+    return struct.unpack(layout, _exactly(struct.calcsize(layout), stream))
+
+
+def _exactly(size: int, stream: _Readable) -> bytes:
+    data = stream.read(size)
+    if len(data) < size:
+        raise DamagedError("truncated", "it ends inside a bundle's index")
+    return data

@@ -1,0 +1,229 @@
+"""Whether HIP accepts a launch, in which releases, and how much of it runs."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, get_args
+
+from rocwidgets.common.errors import InputError
+from rocwidgets.common.integers import ceil_div, parse_integer
+from rocwidgets.common.result import Result
+from rocwidgets.hip import launch_rules as rules
+from rocwidgets.hip.devices import Device, find_device
+from rocwidgets.hip.kernels import Kernel
+from rocwidgets.hip.launch_rules import Arguments, Launch, Outcome, Step, Triple
+from rocwidgets.hip.releases import DEFAULT_RELEASE, Release, ReleaseLike
+
+LARGEST_INPUT = 2**64
+DEFAULT_DEVICE = "gfx90a"
+# What each column of the rule table stands for.
+SOURCES = {
+    "5.0": "5.0–5.4",
+    "5.5": "5.5–5.6",
+    "5.7": "5.7",
+    "6.0": "6.0–6.2",
+    "6.3": "6.3",
+    "6.4": "6.4 (staging branch)",
+    "7": "7.x (2025 source)",
+    "dev": "development (2026)",
+}
+_FIRST_RELEASES = {
+    (8, 0): "dev",
+    (7, 0): "7",
+    (6, 4): "6.4",
+    (6, 3): "6.3",
+    (6, 0): "6.0",
+    (5, 7): "5.7",
+    (5, 5): "5.5",
+}
+# No tag from 6.4 on could be read, so such a release may follow a neighbouring column.
+_NEIGHBOURS = {"6.4": ("6.3", "7"), "7": ("6.4", "dev"), "dev": ("7",)}
+_API_ALIASES = {"<<<>>>", "chevrons", "hiplaunchkernelggl", "hipextlaunchkernel"}
+
+Dimensions = int | str | Iterable[int | str]
+
+
+@dataclass(frozen=True)
+class LaunchCheck(Result):
+    launch: Launch
+    rocm: str
+    outcome: Outcome
+    alternatives: list[Outcome]
+    """Other outcomes, where this release's behaviour is unverified."""
+    notes: list[str]
+
+    @property
+    def error(self) -> str | None:
+        return self.outcome.error
+
+    @property
+    def wrapped(self) -> bool:
+        return self.outcome.wrapped
+
+    @property
+    def work_items(self) -> int:
+        return math.prod(self.launch.global_size)
+
+    @property
+    def work_items_run(self) -> int:
+        return self.outcome.work_items_run
+
+    @property
+    def is_sound(self) -> bool:
+        return not (self.error or self.wrapped)
+
+    @property
+    def broken_rule(self) -> Step | None:
+        """The first check that the launch did not pass."""
+        return next((step for step in self.outcome.steps if step.result != "pass"), None)
+
+    def across_releases(self) -> list[Outcome]:
+        columns = [column for column in rules.COLUMNS if rules.has_api(self.launch.api, column)]
+        return [rules.run_checks(self.launch, column) for column in columns]
+
+    def to_dict(self) -> dict[str, Any]:
+        def brief(outcome: Outcome) -> dict[str, Any]:
+            return {name: getattr(outcome, name) for name in ("source", "error", "wrapped", "work_items_run")}
+
+        launch = self.launch
+        return {
+            "api": launch.api,
+            "rocm": self.rocm,
+            "device": launch.device.name,
+            "grid": list(launch.grid),
+            "block": list(launch.block),
+            "work_items": self.work_items,
+            **brief(self.outcome),
+            "rules": [step._asdict() for step in self.outcome.steps],
+            "alternatives": list(map(brief, self.alternatives)),
+            "releases": list(map(brief, self.across_releases())),
+            "notes": self.notes,
+        }
+
+
+def check_launch(
+    grid: Dimensions,
+    block: Dimensions,
+    api: str = "hipLaunchKernel",
+    rocm: ReleaseLike | None = None,
+    device: Device | str | None = None,
+    *,
+    shared_bytes: int | str = 0,
+    static_lds_bytes: int | str | None = None,
+    launch_bounds: int | str | None = None,
+    uniform_groups: bool | None = None,
+    arguments: Arguments = "params",
+    kernel: Kernel | None = None,
+) -> LaunchCheck:
+    """Put a launch through HIP's checks, in order.
+
+    `grid` counts blocks, but work-items for hipExtModuleLaunchKernel. `kernel` is one that `inspect` read;
+    `static_lds_bytes`, `launch_bounds` and `uniform_groups` stand in for it or override it.
+    """
+    kernel = kernel or Kernel()
+    if static_lds_bytes is not None:
+        kernel = replace(kernel, lds_bytes=parse_integer(static_lds_bytes, "static_lds_bytes"))
+    if launch_bounds is not None:
+        kernel = replace(kernel, launch_bounds=parse_integer(launch_bounds, "launch_bounds", minimum=1))
+    if uniform_groups is not None:
+        kernel = replace(kernel, uniform_groups=uniform_groups)
+    if arguments not in get_args(Arguments):
+        raise InputError(f"arguments must be one of {', '.join(get_args(Arguments))}", "arguments")
+    launch = Launch(
+        parse_dimensions(grid, "grid"),
+        parse_dimensions(block, "block"),
+        api_named(api),
+        find_device(device or DEFAULT_DEVICE),
+        parse_integer(shared_bytes, "shared_bytes", maximum=LARGEST_INPUT),
+        kernel,
+        arguments,
+    )
+    release = None if rocm == "dev" else Release.parse(DEFAULT_RELEASE if rocm is None else rocm)
+    column = (
+        "dev" if release is None else next((c for r, c in _FIRST_RELEASES.items() if release >= r), "5.0")
+    )
+    outcome = rules.run_checks(launch, column)
+    others = [rules.run_checks(launch, column, doubted=True)]
+    others += [rules.run_checks(launch, other) for other in _NEIGHBOURS.get(column, ()) if release]
+    distinct = {(other.error, other.wrapped): other for other in reversed([outcome, *others])}
+    alternatives = [
+        other for other in others if other is not outcome and distinct[other.error, other.wrapped] is other
+    ]
+    return LaunchCheck(launch, str(release or "dev"), outcome, alternatives, _notes(launch, outcome, release))
+
+
+def grid_for(elements: int, block: Triple, api: str) -> Triple:
+    """The 1-D grid that gives each element a work-item, in the unit that `api` takes."""
+    blocks = ceil_div(elements, max(math.prod(block), 1))
+    return (blocks * block[0], block[1], block[2]) if api == rules.WORK_ITEM_API else (blocks, 1, 1)
+
+
+def longest_launch(block: int, bits: int = 32) -> int:
+    """The most work-items that whole blocks can put in one dimension."""
+    return ((1 << bits) - 1) // block * block
+
+
+def api_named(name: str) -> str:
+    folded = str(name).strip().lower()
+    known = {api.lower(): api for api in rules.apis()} | dict.fromkeys(_API_ALIASES, "hipLaunchKernel")
+    if folded not in known:
+        raise InputError(f"api: {str(name)[:40]!r} is not one of {', '.join(rules.apis())}", "api")
+    return known[folded]
+
+
+def parse_dimensions(value: Dimensions, field: str) -> Triple:
+    """From a number, up to three of them, or text: `4,194,304`, `64 x 4`, `(64, 4, 1)`, `64,4,1`."""
+    parts: list[Any] = [value]
+    if isinstance(value, str):
+        parts = _split_dimensions(value.strip(), field)
+    elif isinstance(value, Iterable):
+        parts = list(value)
+    if not 1 <= len(parts) <= 3:
+        raise InputError(f"{field} takes one to three sizes, not {len(parts)}", field)
+    x, y, z = (parse_integer(part, field, maximum=LARGEST_INPUT) for part in [*parts, 1, 1][:3])
+    return x, y, z
+
+
+def _split_dimensions(text: str, field: str) -> list[str]:
+    if bracketed := re.fullmatch(r"(?:dim3 ?)?[({\[]([^(){}\[\]]*)[)}\]]", text):
+        return re.split(r", " if ", " in bracketed[1] else ",", bracketed[1].rstrip(", "))
+    if re.search(r"(?<!\b0)x|×|, ", text):
+        return re.split(r"(?<!\b0)x|×|, ", text)
+    if re.fullmatch(r"\d{3},\d{3}", text) and field == "block":
+        raise InputError(f"block: write {text} as two sizes with an x between them, or with no comma", field)
+    return re.split(r",(?!\d{3}(?!\d))", text)
+
+
+def _notes(launch: Launch, outcome: Outcome, release: Release | None) -> list[str]:
+    notes = []
+    if release and release < (5, 0):
+        notes.append(
+            f"The source of ROCm {release} was not read, so the rules of 5.0 stand in. Users of 4.1 saw "
+            "oversized grids wrap with no error."
+        )
+    if release and release >= (6, 4):
+        notes.append("Which releases from 6.4 on follow which of the last three rule sets is unverified.")
+    if launch.api != rules.WORK_ITEM_API and max(launch.grid) >= 2**32:
+        notes.append(
+            "A grid dimension is a 32-bit argument: C would drop this one's top bits before HIP saw it."
+        )
+    if outcome.error:
+        return notes
+    rows = max(map(ceil_div, launch.global_size[1:], launch.block[1:]))
+    if launch.device.processor.generation >= 12 and rows > rules.MAX_GFX12_ROWS:
+        notes.append("On gfx1201, blocks beyond 65,536 in y were reported to be skipped with no error.")
+    if "Cooperative" in launch.api and not launch.device.compute_units:
+        notes.append("A cooperative launch must be resident all at once. Name a card to have that checked.")
+    if "Cooperative" in launch.api:
+        notes.append("A device without cooperative launch returns hipErrorLaunchFailure.")
+    if not launch.kernel.uniform_groups and any(g % min(b, g) for g, b in _sizes_run(launch)):
+        notes.append(
+            "The last block is partial: from 5.7 a kernel built for uniform groups gets hipErrorInvalidValue."
+        )
+    return notes
+
+
+def _sizes_run(launch: Launch) -> list[tuple[int, int]]:
+    sizes = (size % rules.GLOBAL_SIZE_LIMIT for size in launch.global_size)
+    return list(zip(sizes, launch.block, strict=True))

@@ -1,0 +1,219 @@
+"""HIP's launch checks. tables/launch-rules.csv orders them and gives each release's answer.
+
+A cell holds an error's letter, `-` for no such check, `wrap` for a silent cut to 32 bits, or `absent` where
+the API does not exist. `>N` sets the check's bound, and `?` marks a check that the release may or may not make.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal, NamedTuple
+
+from rocwidgets.common.errors import InputError
+from rocwidgets.common.integers import ceil_div
+from rocwidgets.hip.devices import Device
+from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE, Kernel
+from rocwidgets.hip.occupancy import kernel_occupancy
+from rocwidgets.hip.tables import read_table
+from rocwidgets.hip.targets import runs_on
+
+GLOBAL_SIZE_LIMIT = 2**32
+MAX_GRID_X = 2**31 - 1
+MAX_GFX12_ROWS = 65536
+COLUMNS = ("5.0", "5.5", "5.7", "6.0", "6.3", "6.4", "7", "dev")
+WORK_ITEM_API = "hipExtModuleLaunchKernel"
+ERRORS = {
+    "V": "hipErrorInvalidValue",
+    "C": "hipErrorInvalidConfiguration",
+    "F": "hipErrorLaunchFailure",
+    "T": "hipErrorCooperativeLaunchTooLarge",
+    "M": "hipErrorOutOfMemory",
+    "D": "hipErrorInvalidDeviceFunction",
+}
+_CELL = re.compile(r"(\??)([^>]+)(?:>(\d+))?")
+_WRAPPED_AXES = {"global_size": (0, 1, 2), "global_size_x": (0,), "global_size_yz": (1, 2)}
+
+Triple = tuple[int, int, int]
+Arguments = Literal["params", "extra", "both", "none"]
+
+
+@dataclass(frozen=True)
+class Launch:
+    grid: Triple
+    """In blocks; for hipExtModuleLaunchKernel in work-items, as that API takes it."""
+    block: Triple
+    api: str
+    device: Device
+    shared_bytes: int
+    kernel: Kernel
+    arguments: Arguments
+
+    @property
+    def global_size(self) -> Triple:
+        (x, y, z), (width, height, depth) = self.grid, self.block
+        return self.grid if self.api == WORK_ITEM_API else (x * width, y * height, z * depth)
+
+
+class Step(NamedTuple):
+    """One check, as it went."""
+
+    rule: str
+    test: str
+    requirement: str
+    numbers: str
+    result: str
+    """`pass`, `wrap`, `unverified`, or the error returned."""
+
+
+class Outcome(NamedTuple):
+    """What one generation of HIP's source does with a launch."""
+
+    source: str
+    error: str | None
+    wrapped: bool
+    work_items_run: int
+    steps: tuple[Step, ...]
+
+
+class _State(NamedTuple):
+    launch: Launch
+    size: Triple
+    """The global size so far: a wrap changes it for the checks that follow."""
+    threads: int
+    bound: int
+
+
+class _Test(NamedTuple):
+    fails: bool
+    requirement: str
+    numbers: str
+
+
+def format_triple(triple: tuple[int, ...]) -> str:
+    """`4,194,304` for a 1-D size, `64 × 4` for a 2-D one."""
+    used = max((axis + 1 for axis, size in enumerate(triple) if size != 1), default=1)
+    return " × ".join(f"{size:,}" for size in triple[:used])
+
+
+@cache
+def apis() -> tuple[str, ...]:
+    return tuple(dict.fromkeys(row["api"] for row in _rules() if row["api"] != "common"))
+
+
+def has_api(api: str, column: str) -> bool:
+    return not any(row["api"] == api and row[column] == "absent" for row in _rules())
+
+
+def run_checks(launch: Launch, column: str, *, doubted: bool = False) -> Outcome:
+    """`doubted` applies the checks that the release may or may not make."""
+    if not has_api(launch.api, column):
+        raise InputError(f"api: {launch.api} does not exist before ROCm 5.5", "api")
+    size, wrapped, steps = launch.global_size, False, []
+    threads = math.prod(launch.block)
+    if column not in ("7", "dev"):
+        threads %= 2**32
+    for row in _rules():
+        doubt, answer, bound = _CELL.findall(row[column])[0]
+        if row["api"] not in (launch.api, "common") or answer == "-":
+            continue
+        test = _TESTS[row["test"]](_State(launch, size, threads, int(bound or 0)))
+        if test is None:
+            continue
+        result = "unverified" if doubt and not doubted else ERRORS.get(answer, answer)
+        rule = f"{'common' if row['api'] == 'common' else 'entry'} {row['step']}"
+        steps.append(
+            Step(rule, row["test"], test.requirement, test.numbers, result if test.fails else "pass")
+        )
+        if test.fails and result == "wrap":
+            x, y, z = (
+                n % GLOBAL_SIZE_LIMIT if i in _WRAPPED_AXES[row["test"]] else n for i, n in enumerate(size)
+            )
+            size, wrapped = (x, y, z), True
+        elif test.fails and result != "unverified":
+            return Outcome(column, result, wrapped, 0, tuple(steps))
+    return Outcome(column, None, wrapped, math.prod(size), tuple(steps))
+
+
+@cache
+def _rules() -> list[dict[str, str]]:
+    return read_table("launch-rules")
+
+
+def _at_most(value: int, most: int, what: str) -> _Test:
+    return _Test(value > most, f"{what} ≤ {most:,}", f"{value:,}")
+
+
+def _global_size(state: _State, test: str, where: str) -> _Test:
+    axis = max(_WRAPPED_AXES[test], key=state.size.__getitem__)
+    launch, size = state.launch, state.size[axis]
+    numbers = f"{size:,}"
+    if launch.api != WORK_ITEM_API:
+        numbers = f"{launch.grid[axis]:,} × {launch.block[axis]:,} = {numbers}"
+    return _Test(size >= GLOBAL_SIZE_LIMIT, f"work-items in {where} < 2^32", numbers)
+
+
+def _no_code_for_device(state: _State) -> _Test | None:
+    built, device = state.launch.kernel.target, state.launch.device.target
+    if not built:
+        return None
+    return _Test(not runs_on(built, device), "the kernel is built for the GPU", f"{built} on {device}")
+
+
+def _gfx12_rows(state: _State) -> _Test | None:
+    if state.launch.device.processor.generation < 12:
+        return None
+    return _at_most(max(state.launch.grid[1:]), MAX_GFX12_ROWS, "on gfx12, blocks in y and z")
+
+
+def _residency(state: _State) -> _Test | None:
+    launch, device = state.launch, state.launch.device
+    if "Cooperative" not in launch.api or not device.compute_units or not device.processor.max_waves:
+        return None
+    estimate = kernel_occupancy(device, launch.kernel, max(state.threads, 1), launch.shared_bytes)
+    units = device.compute_units // (2 if device.processor.is_rdna and not estimate.cu_mode else 1)
+    blocks = math.prod(map(ceil_div, state.size, launch.block))
+    return _at_most(blocks, estimate.cooperative_groups_per_unit * units, "blocks, all resident at once,")
+
+
+def _uniform_groups(state: _State) -> _Test | None:
+    if not state.launch.kernel.uniform_groups:
+        return None
+    left = max(size % min(block, size) for size, block in zip(state.size, state.launch.block, strict=True))
+    return _Test(left != 0, "the block divides the work-items", f"remainder {left:,}")
+
+
+def _argument_form(state: _State, forbidden: Arguments, requirement: str) -> _Test | None:
+    if state.launch.arguments != forbidden:
+        return None
+    takes_none = forbidden == "none" and state.launch.kernel.arguments == ()
+    return _Test(not takes_none, requirement, f"{forbidden} given")
+
+
+def _lds(state: _State, static: int, what: str) -> _Test:
+    return _at_most(static + state.launch.shared_bytes, state.launch.device.processor.max_lds_bytes, what)
+
+
+# A test answers None where it does not apply to the launch.
+_TESTS: dict[str, Callable[[_State], _Test | None]] = {
+    "no_code_for_device": _no_code_for_device,
+    "gfx12_rows": _gfx12_rows,
+    "global_size": lambda s: _global_size(s, "global_size", "each dimension"),
+    "global_size_x": lambda s: _global_size(s, "global_size_x", "x"),
+    "global_size_yz": lambda s: _global_size(s, "global_size_yz", "y and z"),
+    "grid_x": lambda s: _at_most(s.launch.grid[0], MAX_GRID_X, "blocks in x"),
+    "grid_yz": lambda s: _at_most(max(s.launch.grid[1:]), s.bound, "blocks in y and z"),
+    "block_size": lambda s: _at_most(s.threads, MAX_WORKGROUP_SIZE, "work-items in a block"),
+    "launch_bounds": lambda s: _at_most(s.threads, s.launch.kernel.launch_bounds, "launch bounds: block"),
+    "zero_size": lambda s: _Test(0 in s.size, "no dimension is empty", format_triple(s.size)),
+    "zero_block": lambda s: _Test(
+        0 in s.launch.block, "the block is not empty", format_triple(s.launch.block)
+    ),
+    "dynamic_lds": lambda s: _lds(s, 0, "dynamic shared bytes"),
+    "total_lds": lambda s: _lds(s, s.launch.kernel.lds_bytes, "static plus dynamic shared bytes"),
+    "both_argument_forms": lambda s: _argument_form(s, "both", "kernelParams or extra, not both"),
+    "no_arguments": lambda s: _argument_form(s, "none", "a kernel with parameters gets arguments"),
+    "residency": _residency,
+    "uniform_groups": _uniform_groups,
+}
