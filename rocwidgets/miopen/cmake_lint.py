@@ -1,0 +1,163 @@
+"""Test commands in MIOpen's CMake lists that pass without testing what they claim."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+TYPE_FLAGS = ("--half", "--int8", "--float", "--bfloat16", "--double")
+
+_TYPE_SWITCHES = {"HALF_ENABLED", "BF16_ENABLED", "INT8_ENABLED"}
+_TYPE_VARIABLE = "MIOPEN_TEST_FLOAT_ARG"
+_DIRECTION_FLAGS = {"--disable-forward", "--disable-backward-data", "--disable-backward-weights"}
+# Words after one of these are dropped in silence.
+_SWITCHES = {
+    *TYPE_FLAGS,
+    *("--verbose", "-v", "--all", "--time", "--disable-validation", "--disable-verification-cache"),
+    *("--dry-run", "--rethrow"),
+}
+_VALUE_FLAGS = {
+    *(
+        "--tolerance",
+        "-t",
+        "--batch-factor",
+        "-n",
+        "--repeat",
+        "--verification-cache",
+        "-C",
+        "--config-iter-start",
+    ),
+    *("-i", "--help", "-h", "--input", "--weights", "--pads_strides_dilations", "--trans_output_pads"),
+    *("--in_layout", "--fil_layout", "--out_layout", "--cmode", "--pmode", "--group-count", "--search"),
+    "--generate-float",
+}
+_DIRECT_SOLVER = re.compile(r"Conv(?:Direct|Ocl|Asm(?!Implicit))|(?:2|11|13|17|24|85|86|87)$")
+_TOKEN = re.compile(r'#\[\[.*?(?:\]\]|\Z)|#[^\n]*|"(?:\\.|[^"\\])*"?|[()]|[^\s()#"]+', re.DOTALL)
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_MAX_EXPANSION = 20_000
+
+
+class Command(NamedTuple):
+    test: str
+    switches: frozenset[str]
+    line: int
+    words: list[str]
+
+    @property
+    def dtype(self) -> str:
+        """The first type flag anywhere on the line decides."""
+        return next((word[2:] for word in self.words if word in TYPE_FLAGS), "float")
+
+
+class Problem(NamedTuple):
+    rule: str
+    severity: Literal["error", "warning", "info"]
+    command: Command
+    text: str
+
+
+def parse_commands(text: str) -> list[Command]:
+    """Each COMMAND of each add_custom_test, with the variables that the text sets expanded."""
+    variables: dict[str, str] = {}
+    commands: list[Command] = []
+    for name, arguments in _calls(text):
+        words = [(line, word) for line, token in arguments for word in _expanded(token, variables)]
+        if name == "set" and words and words[0][1] != _TYPE_VARIABLE:
+            variables[words[0][1]] = " ".join(word for _, word in words[1:])[:_MAX_EXPANSION]
+        elif name == "list" and len(words) > 2 and words[0][1] == "APPEND":
+            values = [variables.get(words[1][1], ""), *(word for _, word in words[2:])]
+            variables[words[1][1]] = " ".join(values)[:_MAX_EXPANSION]
+        elif name == "add_custom_test" and words:
+            starts = [at for at, (_, word) in enumerate(words) if word == "COMMAND"]
+            switches = frozenset(word for _, word in words if word.endswith(("_ENABLED", "_DISABLED")))
+            for start, end in zip(starts, [*starts[1:], len(words)], strict=False):
+                commands.append(
+                    Command(words[0][1], switches, words[start][0], [w for _, w in words[start + 1 : end]])
+                )
+    return commands
+
+
+def lint(command: Command) -> Iterator[Problem]:
+    words = command.words
+    types = list(dict.fromkeys(word for word in words if word in TYPE_FLAGS))
+    unresolved = {name for word in words for name in _VARIABLE.findall(word)}
+    if (promised := command.switches & _TYPE_SWITCHES) and not types and _TYPE_VARIABLE not in unresolved:
+        text = f"the test has {min(promised)}, but this command has no type flag and runs FP32"
+        doubt = f", unless ${{{min(unresolved)}}} carries one" if unresolved else ""
+        yield Problem("no-type-flag", "warning" if unresolved else "error", command, text + doubt)
+    solver = next(
+        (word.partition("=")[2] for word in words if word.startswith("MIOPEN_DEBUG_FIND_ONLY_SOLVER=")), ""
+    )
+    if (
+        "--half" in types
+        and solver
+        and not _DIRECT_SOLVER.match(solver)
+        and "OCL_DISABLED" not in command.switches
+    ):
+        text = "--half with a non-direct solver runs nothing in a build without rocBLAS, and exits with 0"
+        yield Problem("skipped-without-rocblas", "warning", command, text)
+    if len(types) > 1:
+        yield Problem(
+            "two-type-flags",
+            "error",
+            command,
+            f"{' and '.join(types)} conflict: the first picks the C++ type",
+        )
+    yield from _lint_flags(command)
+    first_flag = next((word for word in words if word.startswith("--")), None)
+    if types and first_flag not in types:
+        yield Problem(
+            "type-flag-not-first", "info", command, f"{types[0]} is not the first flag, which changes nothing"
+        )
+
+
+def _lint_flags(command: Command) -> Iterator[Problem]:
+    lists: dict[str, list[str]] = {}
+    flag = ""
+    for word in command.words:
+        if word in _SWITCHES or word in _VALUE_FLAGS or word in _DIRECTION_FLAGS:
+            lists[flag := word] = []
+        elif flag in _SWITCHES and word.startswith("--"):
+            yield Problem(
+                "ignored-flag",
+                "error",
+                command,
+                f"{word} is unknown, and after {flag} it is dropped in silence",
+            )
+        elif flag:
+            lists[flag].append(word)
+    if lists.keys() >= _DIRECTION_FLAGS:
+        yield Problem("tests-nothing", "error", command, "all three directions are disabled")
+    channels = [*lists.get("--input", [])[1:2], *lists.get("--weights", [])[1:2]]
+    if (
+        lists.get("--group-count", ["1"]) == ["1"]
+        and len(set(channels)) == 2
+        and all(map(str.isdigit, channels))
+    ):
+        text = f"the input has {channels[0]} channels and the weights {channels[1]}, so the case is skipped"
+        yield Problem("tests-nothing", "error", command, text)
+
+
+def _expanded(token: str, variables: dict[str, str]) -> list[str]:
+    value = _VARIABLE.sub(lambda match: variables.get(match[1], match[0]), token.strip('"')[:_MAX_EXPANSION])
+    return value[:_MAX_EXPANSION].replace(";", " ").split()
+
+
+def _calls(text: str) -> Iterator[tuple[str, list[tuple[int, str]]]]:
+    name, depth, line, position = "", 0, 1, 0
+    arguments: list[tuple[int, str]] = []
+    for match in _TOKEN.finditer(text):
+        token = match[0]
+        line, position = line + text.count("\n", position, match.start()), match.start()
+        if token == "(":
+            depth += 1
+        elif token == ")":
+            depth = max(0, depth - 1)
+            if not depth:
+                yield name.lower(), arguments
+                arguments = []
+        elif token.startswith("#"):
+            continue
+        elif depth:
+            arguments.append((line, token))
+        else:
+            name = token

@@ -1,0 +1,271 @@
+"""One convolution, however it was written."""
+
+import math
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from importlib import import_module
+from typing import Any
+
+from rocwidgets.common.errors import InputError
+from rocwidgets.common.result import Result
+
+ELEMENT_BYTES = {
+    "FP32": 4,
+    "FP16": 2,
+    "BF16": 2,
+    "INT8": 1,
+    "INT32": 4,
+    "FP64": 8,
+    "FP8": 1,
+    "BF8": 1,
+    "INT64": 8,
+}
+DIRECTIONS = {"F": "forward", "B": "backward data", "W": "backward weights"}
+DEFAULT_LAYOUTS = {2: "NCHW", 3: "NCDHW"}
+CHANNELS_LAST = {2: "NHWC", 3: "NDHWC"}
+LAYOUTS = {2: {"NCHW", "NHWC", "CHWN", "NCHWc", "CHWNc"}, 3: {"NCDHW", "NDHWC"}}
+MAX_SIZE = 2**63 - 1
+
+_NOTATIONS = "rocwidgets.miopen.notations"
+_MASKS = {"F", "B", "W", "FB", "FW", "BW", "FBW"}
+_SWAP_PASSES = str.maketrans("FB", "BF")
+
+Sizes = tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Convolution(Result):
+    """Sizes are in the forward sense, depth first. A 1-D convolution is a 2-D one of height 1."""
+
+    batch: int
+    in_channels: int
+    out_channels: int
+    input_size: Sizes
+    filter_size: Sizes
+    padding: Sizes
+    stride: Sizes
+    dilation: Sizes
+    output_size: Sizes = ()
+    """Computed where it is left out. A key's own is kept, since the formula does not give every one."""
+    groups: int = 1
+    dtype: str = "FP32"
+    directions: str = "F"
+    """Any of F (forward), B (backward data) and W (backward weights), in that order."""
+    layouts: tuple[str, ...] = ()
+    """Of the input, the weights and the output."""
+    transposed: bool = False
+    output_padding: Sizes = ()
+    other_dtypes: tuple[str, ...] = ()
+    """Of the weights and the output, where either differs from `dtype`."""
+    casts: tuple[str, ...] = ()
+    """The cast types of the input, the weights and the output, where any has one."""
+
+    def __post_init__(self) -> None:
+        rank = len(self.input_size)
+        if rank not in DEFAULT_LAYOUTS:
+            raise InputError(f"input_size needs 2 or 3 sizes, not {rank}", "input_size")
+        if not self.layouts:
+            object.__setattr__(self, "layouts", (DEFAULT_LAYOUTS[rank],) * 3)
+        if self.transposed and not self.output_padding:
+            object.__setattr__(self, "output_padding", (0,) * rank)
+        self._check_numbers(rank)
+        self._check_words(rank)
+        if not self.output_size:
+            object.__setattr__(self, "output_size", self.computed_output_size())
+        elif len(self.output_size) != rank or min(self.output_size) < 1:
+            raise InputError(f"output_size needs {rank} sizes of at least 1", "output_size")
+
+    @classmethod
+    def parse(cls, text: "str | Convolution") -> "Convolution":
+        """From a MIOpenDriver line, a database key, a network config or PyTorch-style arguments."""
+        return text if isinstance(text, Convolution) else _notations().parse(text)
+
+    @classmethod
+    def from_torch(
+        cls,
+        input: Sequence[int],  # noqa: A002 - the name that PyTorch gives it
+        weight: Sequence[int],
+        stride: int | Sequence[int] = 1,
+        padding: int | Sequence[int] | str = 0,
+        dilation: int | Sequence[int] = 1,
+        groups: int = 1,
+        dtype: object = "float32",
+        *,
+        transposed: bool = False,
+        output_padding: int | Sequence[int] = 0,
+        channels_last: bool = False,
+        directions: str = "F",
+    ) -> "Convolution":
+        """From the shapes and arguments of `torch.nn.functional.conv1d`, `conv2d` or `conv3d`."""
+        plain: Convolution = _notations().pytorch.from_shapes(
+            input, weight, stride, padding, dilation, groups, dtype, transposed, output_padding, channels_last
+        )
+        return replace(plain, directions=directions)
+
+    def to_key(self) -> str:
+        """The database key of the first direction. `problems()` gives the others."""
+        return str(_notations().keys.format_key(self.problems()[0]))
+
+    def to_command(self) -> str:
+        return str(_notations().driver.format_command(self))
+
+    def to_torch(self) -> str:
+        return str(_notations().pytorch.format_snippet(self))
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()
+        }
+
+    def resized(self, **changes: Any) -> "Convolution":
+        """A copy with some fields changed, and the output size worked out again."""
+        return replace(self, **changes, output_size=())
+
+    def problems(self) -> list["Convolution"]:
+        """What MIOpen solves: one plain convolution a direction. A transposed one has its ends exchanged."""
+        plain = self
+        if self.transposed:
+            plain = replace(
+                self,
+                in_channels=self.out_channels,
+                out_channels=self.in_channels,
+                input_size=self.output_size,
+                output_size=self.input_size,
+                layouts=self.layouts[::-1],
+                casts=self.casts[::-1],
+                transposed=False,
+                output_padding=(),
+            )
+        elif len(self.directions) == 1:
+            return [self]
+        passes = self.directions.translate(_SWAP_PASSES) if self.transposed else self.directions
+        return [replace(plain, directions=direction) for direction in passes]
+
+    def computed_output_size(self) -> Sizes:
+        axes = zip(self.input_size, self.padding, self.stride, self.filter_reach, strict=True)
+        if self.transposed:
+            sizes = [stride * (size - 1) + reach - 2 * pad for size, pad, stride, reach in axes]
+            return tuple(max(1, size + extra) for size, extra in zip(sizes, self.output_padding, strict=True))
+        return tuple(max(1, (size + 2 * pad - reach) // stride + 1) for size, pad, stride, reach in axes)
+
+    @property
+    def filter_reach(self) -> Sizes:
+        """How many input positions the dilated filter spans."""
+        return tuple(
+            step * (size - 1) + 1 for size, step in zip(self.filter_size, self.dilation, strict=True)
+        )
+
+    @property
+    def element_bytes(self) -> int:
+        return ELEMENT_BYTES[self.dtype]
+
+    @property
+    def input_elements(self) -> int:
+        return self.batch * self.in_channels * math.prod(self.input_size)
+
+    @property
+    def output_elements(self) -> int:
+        return self.batch * self.out_channels * math.prod(self.output_size)
+
+    @property
+    def weight_elements(self) -> int:
+        return self.out_channels * (self.in_channels // self.groups) * math.prod(self.filter_size)
+
+    @property
+    def column_elements(self) -> int:
+        """The size of one image unfolded for GEMM."""
+        return self.in_channels * math.prod(self.filter_size) * math.prod(self.output_size)
+
+    @property
+    def tensor_bytes(self) -> int:
+        weights, output = (ELEMENT_BYTES[dtype] for dtype in self.other_dtypes or (self.dtype,) * 2)
+        return (
+            self.element_bytes * self.input_elements
+            + weights * self.weight_elements
+            + output * self.output_elements
+        )
+
+    @property
+    def flops(self) -> int:
+        positions = self.input_size if self.transposed else self.output_size
+        return 2 * self.batch * self.weight_elements * math.prod(positions)
+
+    @property
+    def has_default_layout(self) -> bool:
+        return set(self.layouts) == {DEFAULT_LAYOUTS[len(self.input_size)]}
+
+    @property
+    def is_channels_last(self) -> bool:
+        return set(self.layouts) == {CHANNELS_LAST[len(self.input_size)]}
+
+    @property
+    def is_pointwise(self) -> bool:
+        return max(self.filter_size) == 1 and max(self.padding) == 0
+
+    @property
+    def summary(self) -> str:
+        """`FP16 1×128×1760×1760 → 16×1758×1758, filter 3×3, forward`."""
+        source = crossed((self.batch, self.in_channels, *self.input_size))
+        parts = [f"{self.dtype} {source} → {crossed((self.out_channels, *self.output_size))}"]
+        parts.append(f"filter {crossed(self.filter_size)}")
+        for name, sizes, usual in [
+            ("pad", self.padding, 0),
+            ("stride", self.stride, 1),
+            ("dilation", self.dilation, 1),
+        ]:
+            parts += [f"{name} {crossed(sizes)}"] * (set(sizes) != {usual})
+        parts += [f"{self.groups} groups"] * (self.groups > 1) + ["transposed"] * self.transposed
+        parts += ["/".join(dict.fromkeys(self.layouts))] * (not self.has_default_layout)
+        return ", ".join([*parts, " + ".join(DIRECTIONS[direction] for direction in self.directions)])
+
+    def _check_numbers(self, rank: int) -> None:
+        positive = (self.batch, self.in_channels, self.out_channels, self.groups)
+        positive += (*self.input_size, *self.filter_size, *self.stride, *self.dilation)
+        ranked = len(self.filter_size) == len(self.stride) == len(self.dilation) == len(self.padding) == rank
+        # One quick test for all; the slow search for the culprit runs only when it fails.
+        if not (ranked and min(positive) >= 1 and min(self.padding) >= 0 and max(positive) <= MAX_SIZE):
+            self._blame_number(rank)
+        if self.in_channels % self.groups or self.out_channels % self.groups:
+            channels = f"{self.in_channels} input and {self.out_channels} output channels"
+            raise InputError(f"groups: {self.groups} does not divide both the {channels}", "groups")
+        if self.output_padding and not (
+            self.transposed
+            and len(self.output_padding) == rank
+            and all(
+                0 <= extra < stride for extra, stride in zip(self.output_padding, self.stride, strict=True)
+            )
+        ):
+            raise InputError(
+                "output_padding must be below the stride of a transposed convolution", "output_padding"
+            )
+
+    def _blame_number(self, rank: int) -> None:
+        for (
+            name
+        ) in "batch in_channels out_channels groups input_size filter_size stride dilation padding".split():  # noqa: SIM905
+            value, least = getattr(self, name), int(name != "padding")
+            if isinstance(value, tuple) and len(value) != rank:
+                raise InputError(f"{name} needs {rank} sizes, not {len(value)}", name)
+            for number in value if isinstance(value, tuple) else (value,):
+                if not least <= number <= MAX_SIZE:
+                    raise InputError(f"{name} must be from {least} to 2^63 − 1, not {number}", name)
+
+    def _check_words(self, rank: int) -> None:
+        if self.dtype not in ELEMENT_BYTES:
+            raise InputError(f"dtype: {self.dtype!r} is not one of {', '.join(ELEMENT_BYTES)}", "dtype")
+        if self.directions not in _MASKS:
+            raise InputError("directions must be F, B, W or several of them in that order", "directions")
+        if len(self.layouts) != 3 or not LAYOUTS[rank].issuperset(self.layouts):
+            raise InputError(
+                f"layouts: a {rank}-D layout is one of {', '.join(sorted(LAYOUTS[rank]))}", "layouts"
+            )
+
+
+def crossed(sizes: Sizes) -> str:
+    return "×".join(map(str, sizes))
+
+
+def _notations() -> Any:
+    """Imported late, since each notation builds on this class."""
+    return sys.modules.get(_NOTATIONS) or import_module(_NOTATIONS)

@@ -1,0 +1,67 @@
+"""Find-db records, old and new, and the names of MIOpen's database files."""
+
+import re
+from typing import NamedTuple
+
+from rocwidgets.common.errors import InputError
+from rocwidgets.hip.targets import processors
+from rocwidgets.miopen.convolution import Convolution
+from rocwidgets.miopen.notations.keys import whole_key
+
+_OLD_ITEM_PREFIX = "miopenConvolution"
+_FILE_TARGET = re.compile(r"(?<![a-z\d])(gfx[\da-f]{3,7})(?=_|\.(?:HIP|OpenCL|u?k?db)\b)")
+_FILE_VERSION = re.compile(r"\.(?:HIP|OpenCL)\.(\d{1,2})_(\d{1,2})_(\d{1,2})")
+
+
+class Timing(NamedTuple):
+    solver: str
+    time_ms: float
+    workspace_bytes: int
+    algorithm: str
+
+
+class Record(NamedTuple):
+    problem: Convolution
+    timings: list[Timing]
+
+    @property
+    def chosen(self) -> Timing:
+        """The fastest: the order of items means nothing. A negative time marks one that did not run."""
+        return min(self.timings, key=lambda timing: (timing.time_ms < 0, timing.time_ms))
+
+
+def parse_record(line: str) -> Record:
+    key, separator, items = line.strip().partition("=")
+    if not separator or not key:
+        raise InputError("the record has no key")
+    problem = whole_key(key)
+    if problem is None:
+        raise InputError(f"{key[:60]!r} is not a convolution key")
+    return Record(problem, [parse_item(item) for item in items.removesuffix(";").split(";")])
+
+
+def parse_item(item: str) -> Timing:
+    name, _, values = item.partition(":")
+    fields = values.split(",")
+    try:
+        if name.startswith(_OLD_ITEM_PREFIX):
+            solver, time, workspace, _, _, *_ = fields
+            return Timing(solver, float(time), int(workspace), name)
+        time, workspace, algorithm = fields
+        if name and algorithm.startswith(_OLD_ITEM_PREFIX):
+            return Timing(name, float(time), int(workspace), algorithm)
+    except ValueError:
+        pass
+    raise InputError(f"{item[:60]!r} is not a solver with its time and workspace")
+
+
+def target_in_file_name(text: str) -> str | None:
+    """`gfx1030_36.kdb`, or with the compute units in hex and no separator, `gfx90878.HIP.fdb.txt`."""
+    match = _FILE_TARGET.search(text)
+    names = [match[1][:7], match[1][:6]] if match else []
+    return next((name for name in names if name in processors()), None)
+
+
+def version_in_file_name(text: str) -> str | None:
+    match = _FILE_VERSION.search(text)
+    return ".".join(str(int(part)) for part in match.groups()) if match else None

@@ -1,0 +1,201 @@
+"""The workspace formulas. Each takes a plain, one-direction problem and gives a size with its working.
+
+N batch, C and K input and output channels, e bytes an element; I, O and F the input, output and filter
+volumes; W the number of weights.
+"""
+
+from collections.abc import Callable
+from math import prod
+from typing import NamedTuple
+
+from rocwidgets.common.integers import ceil_div, round_up
+from rocwidgets.hip.releases import Release
+from rocwidgets.miopen.convolution import ELEMENT_BYTES, Convolution
+
+_BUFFER_ALIGNMENT = 256
+_FFT_TILES = {7: 84, 14: 180}
+
+
+class Size(NamedTuple):
+    bytes: int
+    expression: str = "0"
+    """With each symbol in braces, so that it prints with names or with numbers."""
+    extra: dict[str, int] | None = None
+
+    def working(self, problem: Convolution) -> str:
+        """`e·C·F·O = 2·128·9·3,090,564 = 7,120,659,456`."""
+        values = {
+            "e": problem.element_bytes,
+            "N": problem.batch,
+            "C": problem.in_channels,
+            "K": problem.out_channels,
+            "g": problem.groups,
+            "I": prod(problem.input_size),
+            "O": prod(problem.output_size),
+            "F": prod(problem.filter_size),
+            "W": problem.weight_elements,
+            **(self.extra or {}),
+        }
+        named = self.expression.format_map({name: name for name in values})
+        filled = self.expression.format_map({name: f"{value:,}" for name, value in values.items()})
+        return " = ".join(dict.fromkeys([named, filled, f"{self.bytes:,}"]))
+
+
+Formula = Callable[[Convolution, Release], Size | None]
+ZERO = Size(0)
+
+
+def zero(p: Convolution, release: Release) -> Size:
+    return ZERO
+
+
+def column_buffer(p: Convolution, release: Release) -> Size:
+    return Size(p.element_bytes * p.column_elements, "{e}·{C}·{F}·{O}")
+
+
+def forward_column_buffer(p: Convolution, release: Release) -> Size:
+    size = column_buffer(p, release)
+    return Size(2 * size.bytes, f"2·{size.expression}") if p.dtype == "INT8" else size
+
+
+def int8_transpose(p: Convolution, release: Release) -> Size:
+    return Size(p.in_channels * prod(p.output_size), "{C}·{O}")
+
+
+def stride2_transposes(p: Convolution, release: Release) -> Size:
+    positions = p.batch * prod(p.output_size)
+    if p.dtype == "INT8" and p.directions == "F":
+        wide = ELEMENT_BYTES[p.other_dtypes[1]] if p.other_dtypes else 1
+        size = positions * (2 * p.in_channels + p.out_channels * wide)
+        return Size(size, "{N}·{O}·(2·{C} + {K}·{e_out})", {"e_out": wide})
+    return Size(p.element_bytes * positions * (p.in_channels + p.out_channels), "{e}·{N}·({C} + {K})·{O}")
+
+
+def subsampled_input(p: Convolution, release: Release) -> Size:
+    if max(p.stride) == 1:
+        return ZERO
+    return Size(p.element_bytes * p.batch * p.in_channels * prod(p.output_size), "{e}·{N}·{C}·{O}")
+
+
+def ocl_subsampled_input(p: Convolution, release: Release) -> Size:
+    aligned = max(p.padding) == 0 and p.in_channels % 16 == 0 and p.out_channels % 16 == 0
+    return (
+        subsampled_input(p, release)
+        if aligned and (p.batch >= 16 or 2 * p.in_channels > p.out_channels)
+        else ZERO
+    )
+
+
+def weights_in_fp32(p: Convolution, release: Release) -> Size:
+    return ZERO if p.dtype == "FP32" else Size(4 * p.weight_elements, "4·{W}")
+
+
+def ungrouped_weights_in_fp32(p: Convolution, release: Release) -> Size:
+    return ZERO if p.dtype == "FP32" else Size(4 * p.weight_elements * p.groups, "4·{K}·{C}·{F}")
+
+
+def input_in_fp32(p: Convolution, release: Release) -> Size:
+    return ZERO if p.dtype == "FP32" else Size(4 * p.input_elements, "4·{N}·{C}·{I}")
+
+
+def overlapping_input_in_fp32(p: Convolution, release: Release) -> Size:
+    apart = all(stride >= reach for stride, reach in zip(p.stride, p.filter_reach, strict=True))
+    return ZERO if apart else input_in_fp32(p, release)
+
+
+def mlir_weights(p: Convolution, release: Release) -> Size | None:
+    """For other types the MLIR compiler decides between 0 and 4·W."""
+    return ZERO if p.dtype == "FP32" else None
+
+
+def batched_weights(p: Convolution, images_per_loop: int) -> Size:
+    copies = ceil_div(p.batch, images_per_loop)
+    if copies == 1:
+        return ZERO
+    return Size(p.element_bytes * p.weight_elements * copies, "{e}·{W}·⌈{N}/{L}⌉", {"L": images_per_loop})
+
+
+def ocl_wrw53(p: Convolution, release: Release) -> Size:
+    if p.in_channels * p.out_channels <= 8192:
+        return batched_weights(p, 1)
+    return batched_weights(p, p.batch if p.batch <= 16 or p.output_size[-1] <= 32 else 4)
+
+
+def split_weights(p: Convolution, release: Release) -> Size:
+    columns = p.in_channels * prod(p.filter_size)
+    tile = 16 if p.out_channels % 128 == 0 and columns % 128 == 0 else 4
+    splits = 2 if prod(p.output_size) % tile else min(p.batch & -p.batch, 32)
+    if splits == 1:
+        return ZERO
+    return Size(
+        p.element_bytes * p.out_channels * columns * splits, "{e}·{K}·{C}·{F}·{splits}", {"splits": splits}
+    )
+
+
+def fft(p: Convolution, release: Release) -> Size:
+    tile = _FFT_TILES.get(p.input_size[-1], 544)
+    u, v = p.batch * p.in_channels, p.batch * p.out_channels
+    if p.directions != "F":
+        u, v = v, u
+    size = 16 * tile * max(u + p.out_channels * p.in_channels + 128, v + 64)
+    return Size(size, "16·{T}·max({u} + {K}·{C} + 128, {v} + 64)", {"T": tile, "u": u, "v": v})
+
+
+def multipass_winograd(p: Convolution, data_tiles: tuple[int, int], filter_tiles: tuple[int, int]) -> Size:
+    axes = list(zip(data_tiles, filter_tiles, p.stride[-2:], p.output_size[-2:], strict=True))
+    area = prod(data + (taps - 1) * (2 if data == 7 else stride) for data, taps, stride, _ in axes)
+    tiles = prod(ceil_div(size, taps) for _, taps, _, size in axes)
+    elements = p.batch * tiles * (p.in_channels + p.out_channels) + p.in_channels * p.out_channels
+    return Size(
+        p.element_bytes * area * elements, "{e}·{X}·({N}·{T}·({C} + {K}) + {C}·{K})", {"X": area, "T": tiles}
+    )
+
+
+def bidirectional_winograd(p: Convolution, tile: int) -> Size:
+    tiles = prod(ceil_div(size, tile) for size in (p.output_size if p.directions == "F" else p.input_size))
+    elements = p.batch * tiles * (p.in_channels + p.out_channels) + p.out_channels * p.in_channels // p.groups
+    expression = "4·({D} + 2)²·({N}·{T}·({C} + {K}) + {K}·{C}/{g})"
+    return Size(4 * (tile + 2) ** 2 * elements, expression, {"D": tile, "T": tiles})
+
+
+def nhwc_transposes(p: Convolution, release: Release) -> Size | None:
+    """A copy of each tensor that is not channels-last already, and an FP32 copy of the result."""
+
+    def copy(elements: int, channels: int, sizes: tuple[int, ...]) -> int:
+        return 0 if p.is_channels_last or channels == 1 or prod(sizes) == 1 else p.element_bytes * elements
+
+    result = {"F": p.output_elements, "B": p.input_elements, "W": p.weight_elements}[p.directions]
+    buffers = {
+        "x": copy(p.input_elements, p.in_channels, p.input_size),
+        "w": copy(p.weight_elements, p.in_channels // p.groups, p.filter_size),
+        "y": copy(p.output_elements, p.out_channels, p.output_size),
+        "cast": 0 if p.dtype == "FP32" else 4 * result,
+    }
+    if release < (4, 5):
+        return None
+    if release < (5, 0):
+        return weights_in_fp32(p, release) if p.directions == "W" else ZERO
+    if release < (5, 1):
+        size = round_up(buffers["x"] + buffers["w"] + buffers["y"], 4) + buffers["cast"]
+        return Size(size, "align4({x} + {w} + {y}) + {cast}", buffers)
+    return _packed(buffers, round_last=not (5, 2) <= release < (6, 2))
+
+
+def composable_kernel_transposes(p: Convolution, release: Release) -> Size:
+    odd = (p.in_channels // p.groups) % 2 or (p.out_channels // p.groups) % 2
+    scratch = 4 * p.input_elements if p.directions == "W" and p.dtype == "FP16" and odd else 0
+    if p.is_channels_last:
+        return Size(scratch, "4·{N}·{C}·{I}") if scratch else ZERO
+    elements = {"x": p.input_elements, "w": p.weight_elements, "y": p.output_elements}
+    buffers = {name: p.element_bytes * count for name, count in elements.items()}
+    return _packed(buffers | ({"z": scratch} if scratch else {}), round_last=True)
+
+
+def _packed(buffers: dict[str, int], *, round_last: bool) -> Size:
+    *leading, last = buffers
+    rounded = [*leading, last] if round_last else leading
+    size = sum(round_up(buffers[name], _BUFFER_ALIGNMENT) for name in rounded) + (
+        0 if round_last else buffers[last]
+    )
+    terms = [f"align256({{{name}}})" if name in rounded else f"{{{name}}}" for name in buffers]
+    return Size(size, " + ".join(terms), buffers)

@@ -1,0 +1,82 @@
+"""Which GEMM solver takes a problem, and the cap on its workspace. These conditions are complete."""
+
+from rocwidgets.hip.releases import Release
+from rocwidgets.miopen import formulas
+from rocwidgets.miopen.convolution import Convolution
+from rocwidgets.miopen.formulas import Formula
+
+CAP_BYTES = 7_287_183_769
+CAP_REMOVED = Release(7, 11)
+
+# For each direction, in the order in which they are offered a problem.
+FORMULAS: dict[str, dict[str, Formula]] = {
+    "F": {
+        "GemmFwd1x1_0_1": formulas.zero,
+        "GemmFwd1x1_0_1_int8": formulas.int8_transpose,
+        "GemmFwd1x1_0_2": formulas.stride2_transposes,
+        "GemmFwdRest": formulas.forward_column_buffer,
+    },
+    "B": {
+        "GemmBwd1x1_stride1": formulas.zero,
+        "GemmBwd1x1_stride2": formulas.stride2_transposes,
+        "GemmBwdRest": formulas.column_buffer,
+    },
+    "W": {"GemmWrw1x1_stride1": formulas.zero, "GemmWrwUniversal": formulas.column_buffer},
+}
+UNFOLDING = {"F": "GemmFwdRest", "B": "GemmBwdRest", "W": "GemmWrwUniversal"}
+_STRIDE2 = ("GemmFwd1x1_0_2", "GemmBwd1x1_stride2")
+
+
+def cap_bytes(
+    solver: str, problem: Convolution, release: Release, memory_bytes: int | None = None
+) -> int | None:
+    """The most that the solver may ask for: a fixed limit, or 85% of the card if that is less."""
+    if solver not in (*_STRIDE2, *UNFOLDING.values()):
+        return None
+    doubled = release >= (6, 2) and problem.dtype == "FP32" and solver in ("GemmFwdRest", "GemmBwdRest")
+    limits = [CAP_BYTES * (2 if doubled else 1)] * ((2, 3) <= release < CAP_REMOVED)
+    return min([*limits, memory_bytes * 85 // 100] if memory_bytes else limits, default=None)
+
+
+def shape_objection(solver: str, p: Convolution) -> str | None:
+    if solver in UNFOLDING.values():
+        return None
+    if solver in _STRIDE2:
+        return (
+            None
+            if p.is_pointwise and p.stride == (2, 2)
+            else "needs a 2-D 1×1 filter, no padding and stride 2"
+        )
+    if not p.is_pointwise or max(p.stride) > 1:
+        return "needs a 1×1 filter, no padding and stride 1"
+    if solver == "GemmFwd1x1_0_1_int8":
+        return None if p.dtype == "INT8" and p.groups == 1 else "needs INT8 and one group"
+    return "not for INT8" if solver == "GemmFwd1x1_0_1" and p.dtype == "INT8" else None
+
+
+def accepts_layout(problem: Convolution, release: Release) -> bool | None:
+    """None where it is not known: some 7.x release added channels-last."""
+    if problem.is_channels_last and release >= (7, 0):
+        return None
+    return problem.has_default_layout
+
+
+def size_of(solver: str, problem: Convolution, release: Release) -> formulas.Size:
+    return FORMULAS[problem.directions][solver](problem, release) or formulas.ZERO
+
+
+def fitting_solvers(problem: Convolution) -> list[str]:
+    """Those whose shape conditions hold. Only a stride-2 solver over its cap passes a problem on."""
+    fitting = [solver for solver in FORMULAS[problem.directions] if not shape_objection(solver, problem)]
+    return fitting if fitting[0] in _STRIDE2 else fitting[:1]
+
+
+def solver_for(problem: Convolution, release: Release, memory_bytes: int | None = None) -> str | None:
+    """None where the layout or the cap rules GEMM out."""
+    if accepts_layout(problem, release) is False:
+        return None
+    for solver in fitting_solvers(problem):
+        cap = cap_bytes(solver, problem, release, memory_bytes)
+        if cap is None or size_of(solver, problem, release).bytes <= cap:
+            return solver
+    return None

@@ -1,0 +1,145 @@
+"""What can go wrong with a convolution's GEMM workspace in one release on one card, and what to do."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rocwidgets.common.units import exact_bytes, format_bytes
+from rocwidgets.hip.devices import Device
+from rocwidgets.hip.releases import Release
+from rocwidgets.miopen import gemm, index_limits
+from rocwidgets.miopen.convolution import DIRECTIONS, Convolution, crossed
+from rocwidgets.miopen.resizing import IsSafe, largest_safe, largest_safe_size, tiling
+
+Kind = Literal["index-overflow", "over-cap", "does-not-fit"]
+
+
+@dataclass(frozen=True)
+class Hazard:
+    kind: Kind
+    severity: Literal["error", "warning"]
+    direction: str
+    text: str
+    value: int
+    limit: int
+    remedies: list[str] = field(default_factory=list)
+
+
+def hazards_of(conv: Convolution, release: Release, device: Device | None = None) -> list[Hazard]:
+    """Errors first."""
+    found = [
+        hazard
+        for position, problem in enumerate(conv.problems())
+        for hazard in _Pass(conv, position, problem, release, device).hazards()
+    ]
+    return sorted(found, key=lambda hazard: hazard.severity)
+
+
+def hazard_kinds(conv: Convolution, release: Release, device: Device | None = None) -> list[Kind]:
+    """The same without the remedies, whose search is slow over a whole model."""
+    passes = [
+        _Pass(conv, position, problem, release, device) for position, problem in enumerate(conv.problems())
+    ]
+    return list(dict.fromkeys(kind for each in passes for kind in each.kinds()))
+
+
+def smaller_shapes(conv: Convolution, is_safe: IsSafe) -> list[str]:
+    """Sentences that give the largest safe batch, input and tiling, where each exists."""
+    remedies = []
+    if conv.batch > 1 and (batch := largest_safe(conv, "batch", is_safe)):
+        remedies.append(f"Keep the batch at {batch:,} or below.")
+    if size := largest_safe_size(conv, is_safe):
+        remedies.append(f"Keep the input at {crossed(size)} or below.")
+    if strips := tiling(conv, is_safe):
+        padded = "padded " * any(conv.padding)
+        remedies.append(
+            f"Split the {padded}{strips.axis} into {strips.tiles:,} tiles of {strips.size:,} that overlap by "
+            f"{strips.overlap}, and join the outputs."
+        )
+    return remedies
+
+
+@dataclass(frozen=True)
+class _Pass:
+    conv: Convolution
+    position: int
+    problem: Convolution
+    release: Release
+    device: Device | None
+
+    @property
+    def _memory(self) -> int | None:
+        return self.device.memory_bytes if self.device else None
+
+    def kinds(self) -> Iterator[Kind]:
+        solver = gemm.solver_for(self.problem, self.release, self._memory)
+        if solver in gemm.UNFOLDING.values() and index_limits.overflows(self.problem, self.release):
+            yield "index-overflow"
+        if solver is None and gemm.accepts_layout(self.problem, self.release) is not False:
+            yield "over-cap"
+        if self._memory and self._footprint(self.problem) > self._memory:
+            yield "does-not-fit"
+
+    def hazards(self) -> Iterator[Hazard]:
+        for kind in self.kinds():
+            if kind == "index-overflow":
+                yield from map(self._overflow, index_limits.overflows(self.problem, self.release))
+            else:
+                yield self._over_cap() if kind == "over-cap" else self._does_not_fit()
+
+    def _hazard(self, kind: Kind, text: str, value: int, limit: int, remedies: list[str]) -> Hazard:
+        # Tensors that fit without GEMM's workspace can still run on another solver.
+        fatal = kind == "index-overflow" or (kind == "does-not-fit" and self.problem.tensor_bytes > limit)
+        direction = self.conv.directions[self.position]
+        text = f"{DIRECTIONS[direction].capitalize()}: {text}"
+        return Hazard(kind, "error" if fatal else "warning", direction, text, value, limit, remedies)
+
+    def _shapes(self, is_safe: IsSafe) -> list[str]:
+        return smaller_shapes(self.conv, lambda conv: is_safe(conv.problems()[self.position]))
+
+    def _footprint(self, problem: Convolution) -> int:
+        solver = gemm.solver_for(problem, self.release, self._memory)
+        return problem.tensor_bytes + (gemm.size_of(solver, problem, self.release).bytes if solver else 0)
+
+    def _overflow(self, use: index_limits.IndexUse) -> Hazard:
+        limit = use.limit or 0
+        text = f"the {use.quantity} in {use.kernel} is {use.value:,}, above its 32-bit limit of {limit:,}."
+        if self.release > index_limits.LAST_READ:
+            text += f" That was still so in {index_limits.LAST_READ}; later source was not read."
+        remedies = [f"Use ROCm {use.fixed_in} or later, which widens this index."] * bool(use.fixed_in)
+        remedies += self._shapes(lambda problem: not index_limits.overflows(problem, self.release))
+        remedies.append("Set `MIOPEN_DEBUG_CONV_GEMM=0`, so that another solver runs.")
+        return self._hazard("index-overflow", text, use.value, limit, remedies)
+
+    def _over_cap(self) -> Hazard:
+        solver = gemm.fitting_solvers(self.problem)[-1]
+        size = gemm.size_of(solver, self.problem, self.release).bytes
+        cap = gemm.cap_bytes(solver, self.problem, self.release, self._memory) or 0
+        text = f"{solver} would need {exact_bytes(size)}, over the cap of {format_bytes(cap)}."
+        later = [
+            r for r in (Release(6, 2), gemm.CAP_REMOVED) if gemm.solver_for(self.problem, r, self._memory)
+        ]
+        remedies = [f"Use ROCm {release} or later, where the cap admits it." for release in later[:1]]
+        remedies += self._shapes(
+            lambda problem: (
+                gemm.solver_for(problem, self.release, self._memory) is not None
+                and not index_limits.overflows(problem, self.release)
+            )
+        )
+        return self._hazard(
+            "over-cap", f"{text} MIOpen drops GEMM, and what is left may be slow.", size, cap, remedies
+        )
+
+    def _does_not_fit(self) -> Hazard:
+        memory, needed, tensors = self._memory or 0, self._footprint(self.problem), self.problem.tensor_bytes
+        text = (
+            f"the tensors ({format_bytes(tensors)}) and the GEMM workspace ({format_bytes(needed - tensors)}) "
+            f"exceed the card's {format_bytes(memory)}."
+        )
+        solver = gemm.solver_for(self.problem, self.release, self._memory)
+
+        def fits(problem: Convolution) -> bool:
+            size = gemm.size_of(solver or gemm.fitting_solvers(problem)[0], problem, self.release)
+            return problem.tensor_bytes + size.bytes <= memory
+
+        return self._hazard("does-not-fit", text, needed, memory, self._shapes(fits))

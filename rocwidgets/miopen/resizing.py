@@ -1,0 +1,70 @@
+"""The largest batch, image or tile of a convolution that passes a test."""
+
+from collections.abc import Callable
+from math import prod
+from typing import NamedTuple
+
+from rocwidgets.common.integers import ceil_div
+from rocwidgets.miopen.convolution import Convolution, Sizes
+
+IsSafe = Callable[[Convolution], bool]
+
+DIMENSIONS = ("size", "height", "width", "depth", "batch", "in_channels", "out_channels")
+_AXES = {"depth": -3, "height": -2, "width": -1}
+
+
+class Tiling(NamedTuple):
+    axis: str
+    tiles: int
+    size: int
+    overlap: int
+    """Input positions that neighbouring tiles share, so that their outputs join exactly."""
+
+
+def dimension_of(conv: Convolution, dimension: str) -> int:
+    if dimension == "size":
+        return max(conv.input_size[-2:])
+    return conv.input_size[_AXES[dimension]] if dimension in _AXES else int(getattr(conv, dimension))
+
+
+def with_dimension(conv: Convolution, dimension: str, value: int) -> Convolution:
+    """`size` is the longer side of the image; the other keeps its proportion."""
+    sizes = list(conv.input_size)
+    if dimension == "size":
+        longest = dimension_of(conv, "size")
+        sizes[-2:] = (max(1, side * value // longest) for side in sizes[-2:])
+    elif dimension in _AXES:
+        sizes[_AXES[dimension]] = value
+    else:
+        step = conv.groups if dimension != "batch" else 1
+        return conv.resized(**{dimension: ceil_div(value, step) * step})
+    return conv.resized(input_size=tuple(sizes))
+
+
+def largest_safe(conv: Convolution, dimension: str, is_safe: IsSafe, most: int | None = None) -> int | None:
+    """Up to `most`, or else the present value. None if not even 1 is safe."""
+    low, high = 0, most or dimension_of(conv, dimension)
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if is_safe(with_dimension(conv, dimension, middle)) else (low, middle - 1)
+    return low or None
+
+
+def largest_safe_size(conv: Convolution, is_safe: IsSafe) -> Sizes | None:
+    side = largest_safe(conv, "size", is_safe)
+    return with_dimension(conv, "size", side).input_size if side else None
+
+
+def tiling(conv: Convolution, is_safe: IsSafe) -> Tiling | None:
+    """The fewest equal strips along the longest axis. The input is padded first; the strips then take no padding."""
+    if conv.transposed or prod(conv.input_size) == 1:
+        return None
+    axis, index = max(list(_AXES.items())[-len(conv.input_size) :], key=lambda item: conv.input_size[item[1]])
+    stride, reach, outputs = conv.stride[index], conv.filter_reach[index], conv.output_size[index]
+    padding = list(conv.padding)
+    padding[index] = 0
+    most = largest_safe(conv.resized(padding=tuple(padding)), axis, is_safe)
+    if most is None or most < reach:
+        return None
+    tiles = ceil_div(outputs, (most - reach) // stride + 1)
+    return Tiling(axis, tiles, (ceil_div(outputs, tiles) - 1) * stride + reach, max(0, reach - stride))

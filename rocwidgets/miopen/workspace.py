@@ -1,0 +1,122 @@
+"""A solver's workspace from the shape alone, and whether the solver applies."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from rocwidgets.hip.devices import Device
+from rocwidgets.hip.releases import DEFAULT_RELEASE, Release, ReleaseLike
+from rocwidgets.miopen import formulas, gemm
+from rocwidgets.miopen.convolution import Convolution
+from rocwidgets.miopen.solvers import Solver, solvers
+
+Status = Literal["applicable", "not applicable", "depends on the GPU"]
+
+_MULTIPASS_CAP = 2 * 10**9
+
+
+@dataclass(frozen=True)
+class SolverRow:
+    solver: str
+    direction: str
+    workspace_bytes: int | None
+    status: Status
+    reason: str
+    formula: str
+    checked: bool
+
+
+def workspace_bytes(conv: Convolution | str, solver: str, rocm: ReleaseLike | None = None) -> int | None:
+    """The formula alone, whatever the cap or applicability. None where there is no formula."""
+    release = DEFAULT_RELEASE if rocm is None else Release.parse(rocm)
+    problems = Convolution.parse(conv).problems()
+    known = solvers().get(solver) or (
+        solvers()["ConvWinoFuryRxS"] if solver.startswith("ConvWinoFuryRxS<") else None
+    )
+    if known is None:
+        return None
+    for problem in problems:
+        if problem.directions in known.directions:
+            break
+    else:
+        problem = replace(problems[0], directions=known.directions[0])
+    size = known.formula(problem, release)
+    return None if size is None else size.bytes
+
+
+def solver_rows(problem: Convolution, release: Release, device: Device | None) -> list[SolverRow]:
+    """Every known solver of one plain problem's direction."""
+    rows = []
+    for solver in solvers().values():
+        if problem.directions not in solver.directions or solver.name == "gemm":
+            continue
+        size = solver.formula(problem, release)
+        if solver.name in gemm.FORMULAS[problem.directions]:
+            status, reason = _gemm_status(solver.name, problem, release, device)
+        elif objection := _objection(solver, problem, size, device):
+            status, reason = "not applicable", objection
+        else:
+            status, reason = "depends on the GPU", _open_question(solver, device)
+        rows.append(
+            SolverRow(
+                solver.name,
+                problem.directions,
+                None if size is None else size.bytes,
+                status,
+                reason,
+                "no closed form" if size is None else size.working(problem),
+                solver.checked and not (problem.dtype == "INT8" and size is not None and size.bytes > 0),
+            )
+        )
+    return rows
+
+
+def _gemm_status(
+    name: str, problem: Convolution, release: Release, device: Device | None
+) -> tuple[Status, str]:
+    memory = device.memory_bytes if device else None
+    layout = gemm.accepts_layout(problem, release)
+    if layout is False:
+        return "not applicable", "needs the default layout"
+    if objection := gemm.shape_objection(name, problem):
+        return "not applicable", objection
+    taker = gemm.solver_for(problem, release, memory)
+    cap = gemm.cap_bytes(name, problem, release, memory)
+    if cap is not None and gemm.size_of(name, problem, release).bytes > cap:
+        return "not applicable", f"over the cap of {cap:,} bytes"
+    if taker != name:
+        return "not applicable", f"{taker} takes this shape"
+    if layout is None:
+        return "depends on the GPU", "channels-last came to GEMM in an unknown 7.x release"
+    return (
+        "applicable",
+        "" if memory or name not in gemm.UNFOLDING.values() else "if within 85% of the card's memory",
+    )
+
+
+def _objection(
+    solver: Solver, problem: Convolution, size: formulas.Size | None, device: Device | None
+) -> str:
+    if unmet := next((need for need in solver.needs if not need.holds(problem)), None):
+        return f"needs {unmet.words}"
+    if device is None:
+        return ""
+    if solver.gpus and not device.target.startswith(solver.gpus):
+        # The Composable Kernel solvers changed often after the source was read.
+        return "" if "Group" in solver.name else f"not for {device.processor.name}"
+    if solver.name.endswith("NHWC") and (
+        "xnack+" in device.target or (device.processor.name, problem.dtype) == ("gfx908", "BF16")
+    ):
+        return "needs xnack off, and no BF16 on gfx908"
+    small_card = device.processor.name == "gfx900" or (device.processor.name, device.compute_units) == (
+        "gfx906",
+        60,
+    )
+    if "Multipass" in solver.name and small_card and size and size.bytes > _MULTIPASS_CAP:
+        return f"over its cap of {_MULTIPASS_CAP:,} bytes on this card"
+    return ""
+
+
+def _open_question(solver: Solver, device: Device | None) -> str:
+    if not solver.gpus or (device and device.target.startswith(solver.gpus)):
+        return "its other conditions are not known"
+    return f"known on {', '.join(gpu if len(gpu) == 6 else f'{gpu}x' for gpu in solver.gpus)}"
