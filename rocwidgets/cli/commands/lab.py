@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import click
+
+from rocwidgets.cli.running import say
+
+
+@click.command("lab", context_settings={"ignore_unknown_options": True})
+@click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="[FILE]... [JUPYTERLAB OPTIONS]")
+@click.option(
+    "--dir",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="rocwidgets-notebooks",
+    show_default=True,
+    help="Where the working copy lives.",
+)
+def command(words: tuple[str, ...], folder: Path) -> int:
+    """Open JupyterLab on a working copy of the notebooks, with these files loaded.
+
+    Notebooks that are already there are left as they are. Other options, such as --no-browser or
+    --port 8890, go to JupyterLab.
+    """
+    from rocwidgets.reports.lab import prepare, serve, split_arguments
+    from rocwidgets.reports.worker import JobError
+
+    files, options = split_arguments(words)
+    try:
+        notebook = prepare(folder, files)
+    except JobError as error:
+        raise click.ClickException(f"cannot prepare the workbench: {error}") from None
+    say(f"Opening {notebook}")
+    serve(notebook, options)
+    return 0

@@ -1,0 +1,52 @@
+"""Runs jobs on a Dask cluster, with the same time limit and crash isolation as on one machine."""
+
+import threading
+from collections.abc import Callable, Generator, Mapping
+from typing import TypeVar
+
+from distributed import Client, KilledWorker, as_completed
+
+from rocwidgets import __version__
+from rocwidgets.common.errors import InputError
+from rocwidgets.reports.worker import JobError, Worker
+
+CONNECT_SECONDS = 10
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
+
+_this_thread = threading.local()
+
+
+def run_on_cluster(
+    jobs: Mapping[Key, Callable[[], Value]], address: str, timeout: float
+) -> Generator[tuple[Key, Value | JobError], None, None]:
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}", "scheduler") from None
+    with client:
+        keys = dict(
+            zip(
+                client.map(_run, list(jobs.values()), timeout=timeout, release=__version__, pure=False),
+                jobs,
+                strict=True,
+            )
+        )
+        for future, result in as_completed(keys, loop=client.loop, with_results=True, raise_errors=False):
+            if future.status == "finished":
+                yield keys.pop(future), result
+            elif future.status == "error" and isinstance(result[1], KilledWorker):
+                yield keys.pop(future), JobError("every Dask worker that tried it died")
+            else:
+                reason = result[1] if future.status == "error" else "the scheduler went away"
+                raise InputError(f"Dask at {address}: {reason}; the same command resumes", "scheduler")
+
+
+def _run(job: Callable[[], Value], timeout: float, release: str) -> Value | JobError:
+    if release != __version__:
+        raise InputError(f"a worker has rocwidgets {__version__}, not {release}")
+    if not hasattr(_this_thread, "worker"):
+        _this_thread.worker = Worker()
+    worker: Worker = _this_thread.worker
+    return worker.run(job, timeout)

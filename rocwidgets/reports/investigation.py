@@ -1,0 +1,32 @@
+"""The job that `demo` and `sweep` give to workers: run one investigation and read its conclusion."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from nbformat import NotebookNode
+
+from rocwidgets.render.document import Tone
+from rocwidgets.reports.notebooks import Conclusion, conclusion_of
+from rocwidgets.reports.pages import Exported
+
+_TONES: dict[str | None, Tone] = {"affected": "error", "not affected": "ok", "unknown": "warning"}
+
+
+@dataclass(frozen=True)
+class Investigated:
+    conclusion: Conclusion
+    exported: Exported
+
+
+def investigate(
+    notebook: NotebookNode, title: str, parameters: Mapping[str, object], cwd: Path, timeout: float
+) -> Investigated:
+    from rocwidgets.reports.runner import execute
+
+    executed = execute(notebook, parameters, timeout=timeout, cwd=cwd)
+    return Investigated(conclusion_of(executed), Exported.of(executed, title, show_code=True))
+
+
+def verdict_tone(verdict: str | None) -> Tone:
+    return _TONES.get(verdict, "neutral")
