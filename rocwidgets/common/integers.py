@@ -12,7 +12,7 @@ from rocwidgets.common.errors import InputError
 MAX_LENGTH = 200
 MAX_BITS = 256
 
-_GROUPED = re.compile(r"(?<![\d,.])\d{1,3}(?:[, \u00a0\u202f]\d{3})+(?![\d,])")
+GROUPED = re.compile(r"(?<![\d,.])\d{1,3}(?:[, \u00a0\u202f]\d{3})+(?![\d,])")
 _LEADING_ZEROS = re.compile(r"(?<![\w.])0+(?=\d)")
 _SYMBOLS = str.maketrans({"^": "**", "×": "*", "·": "*", "−": "-"})
 _ARITHMETIC: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction | int]] = {
@@ -53,7 +53,7 @@ def _exact(value: object) -> int:
     text = str(value).strip()
     if len(text) > MAX_LENGTH:
         raise ValueError(text)
-    text = _GROUPED.sub(lambda match: re.sub(r"\D", "", match[0]), text)
+    text = GROUPED.sub(lambda match: re.sub(r"\D", "", match[0]), text)
     text = _LEADING_ZEROS.sub("", text.translate(_SYMBOLS))
     result = _evaluate(ast.parse(text, mode="eval").body, text)
     if result.denominator != 1:

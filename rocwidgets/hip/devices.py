@@ -52,10 +52,10 @@ def find_device(wanted: Device | str) -> Device:
         return wanted
     text = str(wanted).strip()
     if "\n" in text:
-        return _from_rocminfo(text)
+        return device_in_rocminfo(text)
     target = re.fullmatch(rf"(?:amdgcn-amd-amdhsa--)?({TARGET_PATTERN})", text.lower())
-    if target and "generic" not in target[1] and processor(target[1]).name in processors():
-        return Device(target[1], target[1], apu=processor(target[1]).integrated)
+    if target and (device := _bare_target(target[1])):
+        return device
     if device := device_named(text):
         return device
     from difflib import get_close_matches
@@ -76,11 +76,24 @@ def device_named(name: str) -> Device | None:
     return next((d for d in devices() if key in (_key(d.name), _key(d.name.partition(" (")[0]))), None)
 
 
+def _bare_target(target: str) -> Device | None:
+    """One newer than the table is taken on trust; an older one that the table lacks is a slip."""
+    chip = processor(target)
+    if "generic" in chip.name:
+        members = [name for name, member in processors().items() if member.generic == chip.name]
+        hint = f"name one of {', '.join(members)}" if members else "name one, such as gfx90a"
+        raise InputError(f"device: {chip.name} is a family of GPUs; {hint}", "device")
+    newest = max(int(name[3:], 16) for name in processors() if "generic" not in name)
+    if chip.name in processors() or int(chip.name[3:], 16) > newest:
+        return Device(target, target, apu=chip.integrated)
+    return None
+
+
 def _key(name: str) -> str:
     return re.sub(r"[^a-z\d]", "", _BRAND_WORDS.sub("", name.lower().replace("_", " ")))
 
 
-def _from_rocminfo(text: str) -> Device:
+def device_in_rocminfo(text: str) -> Device:
     agents = parse_agents(text.splitlines())
     if not agents:
         raise InputError(

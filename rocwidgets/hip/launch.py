@@ -1,22 +1,24 @@
 """Whether HIP accepts a launch, in which releases, and how much of it runs."""
 
 import math
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.integers import ceil_div, parse_integer
 from rocwidgets.common.result import Result
+from rocwidgets.common.sizes import parse_sizes
 from rocwidgets.hip import launch_rules as rules
 from rocwidgets.hip.devices import Device, find_device
 from rocwidgets.hip.kernels import Kernel
 from rocwidgets.hip.launch_rules import Arguments, Launch, Outcome, Step, Triple
 from rocwidgets.hip.releases import DEFAULT_RELEASE, Release, ReleaseLike
+from rocwidgets.hip.targets import processors, runs_on
 
 LARGEST_INPUT = 2**64
 DEFAULT_DEVICE = "gfx90a"
+DEVELOPMENT = "dev"
 # What each column of the rule table stands for.
 SOURCES = {
     "5.0": "5.0–5.4",
@@ -139,18 +141,14 @@ def check_launch(
         kernel,
         arguments,
     )
-    release = None if rocm == "dev" else Release.parse(DEFAULT_RELEASE if rocm is None else rocm)
-    column = (
-        "dev" if release is None else next((c for r, c in _FIRST_RELEASES.items() if release >= r), "5.0")
-    )
+    release = _release(rocm)
+    column = _column(release)
     outcome = rules.run_checks(launch, column)
-    others = [rules.run_checks(launch, column, doubted=True)]
-    others += [rules.run_checks(launch, other) for other in _NEIGHBOURS.get(column, ()) if release]
-    distinct = {(other.error, other.wrapped): other for other in reversed([outcome, *others])}
-    alternatives = [
-        other for other in others if other is not outcome and distinct[other.error, other.wrapped] is other
-    ]
-    return LaunchCheck(launch, str(release or "dev"), outcome, alternatives, _notes(launch, outcome, release))
+    alternatives = _alternatives(launch, outcome, _NEIGHBOURS.get(column, ()) if release else ())
+    notes = [*_release_notes(release), *_input_notes(launch)]
+    if not outcome.error:
+        notes += _acceptance_notes(launch)
+    return LaunchCheck(launch, str(release or DEVELOPMENT), outcome, alternatives, notes)
 
 
 def grid_for(elements: int, block: Triple, api: str) -> Triple:
@@ -174,56 +172,65 @@ def api_named(name: str) -> str:
 
 def parse_dimensions(value: Dimensions, field: str) -> Triple:
     """From a number, up to three of them, or text: `4,194,304`, `64 x 4`, `(64, 4, 1)`, `64,4,1`."""
-    parts: list[Any] = [value]
-    if isinstance(value, str):
-        parts = _split_dimensions(value.strip(), field)
-    elif isinstance(value, Iterable):
-        parts = list(value)
-    if not 1 <= len(parts) <= 3:
-        raise InputError(f"{field} takes one to three sizes, not {len(parts)}", field)
-    x, y, z = (parse_integer(part, field, maximum=LARGEST_INPUT) for part in [*parts, 1, 1][:3])
+    sizes = parse_sizes(value, field, maximum=LARGEST_INPUT)
+    if not 1 <= len(sizes) <= 3:
+        raise InputError(f"{field} takes one to three sizes, not {len(sizes)}", field)
+    x, y, z, *_ = *sizes, 1, 1
     return x, y, z
 
 
-def _split_dimensions(text: str, field: str) -> list[str]:
-    if bracketed := re.fullmatch(r"(?:dim3 ?)?[({\[]([^(){}\[\]]*)[)}\]]", text):
-        return re.split(r", " if ", " in bracketed[1] else ",", bracketed[1].rstrip(", "))
-    if re.search(r"(?<!\b0)x|×|, ", text):
-        return re.split(r"(?<!\b0)x|×|, ", text)
-    if re.fullmatch(r"\d{3},\d{3}", text) and field == "block":
-        raise InputError(f"block: write {text} as two sizes with an x between them, or with no comma", field)
-    return re.split(r",(?!\d{3}(?!\d))", text)
+def _release(rocm: ReleaseLike | None) -> Release | None:
+    """None stands for the development branch."""
+    if str(rocm).strip().lower() == DEVELOPMENT:
+        return None
+    return DEFAULT_RELEASE if rocm is None else Release.parse(rocm)
 
 
-def _notes(launch: Launch, outcome: Outcome, release: Release | None) -> list[str]:
-    notes = []
+def _column(release: Release | None) -> str:
+    if release is None:
+        return DEVELOPMENT
+    return next((column for first, column in _FIRST_RELEASES.items() if release >= first), "5.0")
+
+
+def _alternatives(launch: Launch, outcome: Outcome, neighbours: Iterable[str]) -> list[Outcome]:
+    """Each other thing that a user could see, once."""
+    seen = {(outcome.error, outcome.work_items_run): outcome}
+    for column in (outcome.source, *neighbours):
+        for doubted in (False, True):
+            other = rules.run_checks(launch, column, doubted=doubted)
+            seen.setdefault((other.error, other.work_items_run), other)
+    return [other for other in seen.values() if other is not outcome]
+
+
+def _release_notes(release: Release | None) -> Iterator[str]:
     if release and release < (5, 0):
-        notes.append(
+        yield (
             f"The source of ROCm {release} was not read, so the rules of 5.0 stand in. Users of 4.1 saw "
             "oversized grids wrap with no error."
         )
     if release and release >= (6, 4):
-        notes.append("Which releases from 6.4 on follow which of the last three rule sets is unverified.")
+        yield "Which releases from 6.4 on follow which of the last three rule sets is unverified."
+
+
+def _input_notes(launch: Launch) -> Iterator[str]:
+    chip, built_for = launch.device.processor, launch.kernel.target
+    if chip.name not in processors():
+        yield f"{chip.name} is not in the device table: {chip.max_lds_bytes:,} bytes of LDS are assumed."
+    if built_for and not runs_on(built_for, launch.device.target):
+        yield f"The kernel is built for {built_for}, so it would not load on {launch.device.target}."
     if launch.api != rules.WORK_ITEM_API and max(launch.grid) >= 2**32:
-        notes.append(
-            "A grid dimension is a 32-bit argument: C would drop this one's top bits before HIP saw it."
-        )
-    if outcome.error:
-        return notes
-    rows = max(map(ceil_div, launch.global_size[1:], launch.block[1:]))
-    if launch.device.processor.generation >= 12 and rows > rules.MAX_GFX12_ROWS:
-        notes.append("On gfx1201, blocks beyond 65,536 in y were reported to be skipped with no error.")
-    if "Cooperative" in launch.api and not launch.device.compute_units:
-        notes.append("A cooperative launch must be resident all at once. Name a card to have that checked.")
+        yield "A grid dimension is a 32-bit argument: C would drop this one's top bits before HIP saw it."
+
+
+def _acceptance_notes(launch: Launch) -> Iterator[str]:
+    """What could still go wrong with a launch that the rules accept."""
+    sizes = [size % rules.GLOBAL_SIZE_LIMIT for size in launch.global_size]
+    if launch.device.processor.generation >= 12 and sizes[1] > rules.MAX_GFX12_ROWS * launch.block[1]:
+        yield "On gfx1201, blocks beyond 65,536 in y were reported to be skipped with no error."
     if "Cooperative" in launch.api:
-        notes.append("A device without cooperative launch returns hipErrorLaunchFailure.")
-    if not launch.kernel.uniform_groups and any(g % min(b, g) for g, b in _sizes_run(launch)):
-        notes.append(
-            "The last block is partial: from 5.7 a kernel built for uniform groups gets hipErrorInvalidValue."
-        )
-    return notes
-
-
-def _sizes_run(launch: Launch) -> list[tuple[int, int]]:
-    sizes = (size % rules.GLOBAL_SIZE_LIMIT for size in launch.global_size)
-    return list(zip(sizes, launch.block, strict=True))
+        if not launch.device.compute_units:
+            yield "A cooperative launch must be resident all at once. Name a card to have that checked."
+        yield "A device without cooperative launch returns hipErrorLaunchFailure."
+    partial = any(size % min(block, size) for size, block in zip(sizes, launch.block, strict=True))
+    if partial and not launch.kernel.uniform_groups:
+        yield "The last block is partial: from 5.7 a kernel with uniform groups gets hipErrorInvalidValue."

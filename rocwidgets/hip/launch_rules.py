@@ -1,7 +1,7 @@
 """HIP's launch checks. tables/launch-rules.csv orders them and gives each release's answer.
 
 A cell holds an error's letter, `-` for no such check, `wrap` for a silent cut to 32 bits, or `absent` where
-the API does not exist. `>N` sets the check's bound, and `?` marks a check that the release may or may not make.
+the API does not exist. `>N` sets the check's bound, and `?` marks one that the release may or may not make.
 """
 
 import math
@@ -170,6 +170,8 @@ def _gfx12_rows(state: _State) -> _Test | None:
 def _residency(state: _State) -> _Test | None:
     launch, device = state.launch, state.launch.device
     if "Cooperative" not in launch.api or not device.compute_units or not device.processor.max_waves:
+        return None
+    if launch.kernel.target and not runs_on(launch.kernel.target, device.target):
         return None
     estimate = kernel_occupancy(device, launch.kernel, max(state.threads, 1), launch.shared_bytes)
     units = device.compute_units // (2 if device.processor.is_rdna and not estimate.cu_mode else 1)

@@ -14,7 +14,6 @@ MAX_VGPRS = 256
 _SGPR_STEPS = ((80, 10), (88, 9), (100, 8))
 _FEWEST_WAVES_BY_SGPRS = 7
 _UNIFIED_REGISTER_FILE = 512
-_LDS_IN_HIP_QUERY = 65536
 
 
 class _Unit(NamedTuple):
@@ -96,7 +95,7 @@ class Occupancy(Result):
         if self.sgprs and not self._chip.is_rdna:
             waves = min(waves, 800 // round_up(self.sgprs, 16))
         groups = self._unit.simds * waves // self._waves_per_group
-        return min(groups, _LDS_IN_HIP_QUERY // self.lds_bytes) if self.lds_bytes else groups
+        return min(groups, self._chip.max_lds_bytes // self.lds_bytes) if self.lds_bytes else groups
 
     def to_dict(self) -> dict[str, Any]:
         derived = "waves_per_simd whole_group_waves_per_simd limited_by limits to_gain_a_wave cannot_launch"
@@ -145,7 +144,7 @@ class Occupancy(Result):
         return ceil_div(groups * self._waves_per_group, self._unit.simds)
 
     def _saving(self, resource: str, limit: str, goal: int) -> int:
-        """The least of `resource` to give up so that `limit` allows `goal` waves; all of it if that is too little."""
+        """The least of `resource` to free so that `limit` allows `goal` waves, or else all of it."""
         used: int = getattr(self, resource)
         low, high = 0, used
         while low < high:
@@ -191,7 +190,7 @@ def occupancy(
         parse_integer(vgprs, "vgprs", maximum=MAX_VGPRS),
         accumulators,
         parse_integer(sgprs, "sgprs", maximum=128),
-        parse_integer(lds_bytes, "lds_bytes", maximum=2**32),
+        parse_integer(lds_bytes, "lds_bytes"),
         lanes,
         bool(cu_mode) and chip.is_rdna,
     )

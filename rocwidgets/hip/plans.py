@@ -12,9 +12,10 @@ from rocwidgets.hip.launch import longest_launch
 from rocwidgets.hip.launch_rules import MAX_GRID_X, Triple
 from rocwidgets.hip.sources import fill_template
 
-# Both languages' code indexes with a signed 64-bit integer, and a stride must still fit above the last element.
+# The code indexes with a signed 64-bit integer, and a stride must still fit above the last element.
 MAX_ELEMENTS = 2**63 - 2**33
 MAX_ROWS = 65535
+DEFAULT_BLOCK = 256
 
 Strategy = Literal["stride", "chunks", "2d"]
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
@@ -53,7 +54,7 @@ class Plan(Result):
         return fill_template(name, elements=self.elements, block=self.block, columns=columns, rows=rows)
 
 
-def plan_launch(elements: int | str, block: int | str = 256, strategy: Strategy = "stride") -> Plan:
+def plan_launch(elements: int | str, block: int | str = DEFAULT_BLOCK, strategy: Strategy = "stride") -> Plan:
     """A capped grid with a stride loop (`stride`), several launches (`chunks`), or a 2-D grid (`2d`)."""
     return plan_within(
         parse_integer(elements, "elements", minimum=1, maximum=MAX_ELEMENTS),
@@ -75,6 +76,6 @@ def plan_within(elements: int, block: int, strategy: Strategy, bits: int = 32) -
         raise InputError(f"strategy must be one of {', '.join(STRATEGIES)}", "strategy")
     if pieces > MAX_ROWS:
         raise InputError(
-            f"elements: a 2-D grid would need {pieces:,} rows, and {MAX_ROWS:,} is the most", "elements"
+            f"strategy: a 2-D grid would need {pieces:,} rows, and {MAX_ROWS:,} is the most", "strategy"
         )
     return Plan(strategy, elements, block, (ceil_div(needed, pieces), pieces, 1), 1)

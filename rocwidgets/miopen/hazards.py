@@ -133,7 +133,7 @@ class _Pass:
     def _does_not_fit(self) -> Hazard:
         memory, needed, tensors = self._memory or 0, self._footprint(self.problem), self.problem.tensor_bytes
         text = (
-            f"the tensors ({format_bytes(tensors)}) and the GEMM workspace ({format_bytes(needed - tensors)}) "
+            f"the tensors ({format_bytes(tensors)}) and GEMM's workspace ({format_bytes(needed - tensors)}) "
             f"exceed the card's {format_bytes(memory)}."
         )
         solver = gemm.solver_for(self.problem, self.release, self._memory)

@@ -9,7 +9,15 @@ from rocwidgets.miopen.convolution import Convolution, Sizes
 
 IsSafe = Callable[[Convolution], bool]
 
-DIMENSIONS = ("size", "height", "width", "depth", "batch", "in_channels", "out_channels")
+DIMENSIONS = {
+    "size": "image side",
+    "height": "height",
+    "width": "width",
+    "depth": "depth",
+    "batch": "batch",
+    "in_channels": "input channels",
+    "out_channels": "output channels",
+}
 _AXES = {"depth": -3, "height": -2, "width": -1}
 
 
@@ -56,7 +64,7 @@ def largest_safe_size(conv: Convolution, is_safe: IsSafe) -> Sizes | None:
 
 
 def tiling(conv: Convolution, is_safe: IsSafe) -> Tiling | None:
-    """The fewest equal strips along the longest axis. The input is padded first; the strips then take no padding."""
+    """The fewest equal strips along the longest axis. The input is padded first, so the strips need none."""
     if conv.transposed or prod(conv.input_size) == 1:
         return None
     axis, index = max(list(_AXES.items())[-len(conv.input_size) :], key=lambda item: conv.input_size[item[1]])

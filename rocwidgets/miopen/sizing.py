@@ -1,15 +1,16 @@
 """All that the workspace calculator says about one convolution."""
 
-import contextlib
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from rocwidgets.common.errors import InputError
 from rocwidgets.common.result import Result
 from rocwidgets.hip.devices import Device, find_device
 from rocwidgets.hip.releases import DEFAULT_RELEASE, Release, ReleaseLike
+from rocwidgets.miopen import gemm
 from rocwidgets.miopen.convolution import Convolution
 from rocwidgets.miopen.hazards import Hazard, hazards_of
+from rocwidgets.miopen.index_limits import IndexUse, index_uses
+from rocwidgets.miopen.notations.driver import DRIVER_DTYPES
 from rocwidgets.miopen.workspace import SolverRow, solver_rows
 
 
@@ -25,21 +26,33 @@ class Sizing(Result):
     def has_errors(self) -> bool:
         return any(hazard.severity == "error" for hazard in self.hazards)
 
+    @property
+    def indices(self) -> list[IndexUse]:
+        """The indices computed in each pass that GEMM unfolds, each once."""
+        unfolded = [
+            problem
+            for problem in self.convolution.problems()
+            if gemm.accepts_layout(problem, self.release) is not False
+            and gemm.fitting_solvers(problem)[-1] in gemm.UNFOLDING.values()
+        ]
+        return list(dict.fromkeys(use for problem in unfolded for use in index_uses(problem, self.release)))
+
     def to_dict(self) -> dict[str, Any]:
         conv = self.convolution
-        command = None
-        with contextlib.suppress(InputError):
-            command = conv.to_command()
         return {
             "schema": 1,
             "convolution": conv.to_dict(),
             "keys": [problem.to_key() for problem in conv.problems()],
-            "command": command,
+            "command": conv.to_command() if conv.dtype in DRIVER_DTYPES else None,
             "pytorch": conv.to_torch(),
             "rocm": str(self.release),
             "device": self.device.name if self.device else None,
             "tensor_bytes": conv.tensor_bytes,
             "solvers": list(map(asdict, self.solvers)),
+            "indices": [
+                use._asdict() | {"fixed_in": str(use.fixed_in) if use.fixed_in else None}
+                for use in self.indices
+            ],
             "hazards": list(map(asdict, self.hazards)),
         }
 

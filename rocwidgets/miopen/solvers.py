@@ -1,4 +1,4 @@
-"""Every solver whose workspace is known: its formula, its directions, and the conditions known to be necessary."""
+"""Every solver whose workspace is known: its formula, its directions and its necessary conditions."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -118,5 +118,5 @@ def _objection(
 
 def _open_question(solver: Solver, device: Device | None) -> str:
     if not solver.gpus or (device and device.target.startswith(solver.gpus)):
-        return "its other conditions are not known"
+        return ""
     return f"known on {', '.join(gpu if len(gpu) == 6 else f'{gpu}x' for gpu in solver.gpus)}"

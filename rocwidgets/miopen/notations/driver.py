@@ -14,14 +14,18 @@ BASES = {
     "convfp8": "FP8",
     "convbfp8": "BF8",
 }
+DRIVER_DTYPES = frozenset(BASES.values())
 
 # Short flag, long flag and default.
 _FLAGS = """
     n batchsize 100 | c in_channels 3 | k out_channels 32 | g group_count 1 | _ spatial_dim 2 | F forw 0
-    ! in_d 32 | H in_h 32 | W in_w 32 | @ fil_d 3 | y fil_h 3 | x fil_w 3 | $ pad_d 0 | p pad_h 0 | q pad_w 0
-    # conv_stride_d 1 | u conv_stride_h 1 | v conv_stride_w 1 | ^ dilation_d 1 | l dilation_h 1 | j dilation_w 1
-    % trans_output_pad_d 0 | Y trans_output_pad_h 0 | X trans_output_pad_w 0 | z pad_mode default | m mode conv
-    I in_layout - | f fil_layout - | O out_layout - | U in_cast_type -1 | R wei_cast_type -1 | T out_cast_type -1
+    ! in_d 32 | H in_h 32 | W in_w 32 | @ fil_d 3 | y fil_h 3 | x fil_w 3
+    $ pad_d 0 | p pad_h 0 | q pad_w 0 | z pad_mode default | m mode conv
+    # conv_stride_d 1 | u conv_stride_h 1 | v conv_stride_w 1
+    ^ dilation_d 1 | l dilation_h 1 | j dilation_w 1
+    % trans_output_pad_d 0 | Y trans_output_pad_h 0 | X trans_output_pad_w 0
+    I in_layout - | f fil_layout - | O out_layout -
+    U in_cast_type -1 | R wei_cast_type -1 | T out_cast_type -1
     Z tensor_vect 0 | L vector_length 1 | r pad_val 0 | b bias 0 | S solution -1 | s search 0 | i iter 10
     V verify 1 | t time 0 | w wall 0 | P printconv 1 | o dump_output 0 | G gpualloc 0 | C verification_cache -
     d in_data - | e weights - | a in_bias - | D dout_data -

@@ -163,7 +163,7 @@ def _from_network_config(match: re.Match[str]) -> Convolution:
 
 
 def _with_inferred_steps(problem: Convolution) -> Convolution:
-    """The oldest configs hold only sizes: take the least stride, and then the least pad, that explains them."""
+    """The oldest configs hold only sizes: take the least stride, then the least pad, that fits."""
     strides, pads = [], []
     for size, taps, result in zip(problem.input_size, problem.filter_size, problem.output_size, strict=True):
         stride = max(1, (size - taps) // result + 1)

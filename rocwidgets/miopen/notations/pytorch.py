@@ -110,7 +110,8 @@ def format_snippet(conv: Convolution) -> str:
     def tensor(shape: Sizes, direction: str) -> str:
         factory = "ones" if conv.dtype.startswith("INT") or conv.element_bytes == 1 else "randn"
         gradient = ", requires_grad=True" * (direction in conv.directions)
-        return f'torch.{factory}({shape}, dtype=torch.{_TORCH_NAMES[conv.dtype]}, device="cuda"{gradient}){layout}'
+        dtype = _TORCH_NAMES[conv.dtype]
+        return f'torch.{factory}({shape}, dtype=torch.{dtype}, device="cuda"{gradient}){layout}'
 
     options = f"stride={conv.stride}, padding={conv.padding}, dilation={conv.dilation}, groups={conv.groups}"
     options += f", output_padding={conv.output_padding}" * conv.transposed

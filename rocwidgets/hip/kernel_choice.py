@@ -1,0 +1,76 @@
+"""The kernel that a launch runs: picked from a binary, typed in, or both."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+from rocwidgets.common.errors import InputError, unreadable
+from rocwidgets.common.files import StrPath
+from rocwidgets.common.integers import parse_integer
+from rocwidgets.hip.devices import Device, find_device
+from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE, Kernel
+from rocwidgets.hip.targets import processors, runs_on
+
+RESOURCES = ("vgprs", "agprs", "sgprs", "lds_bytes", "launch_bounds", "wavefront", "cu_mode")
+_NAMES_LISTED = 5
+
+
+def kernels_in_file(path: StrPath) -> list[Kernel]:
+    file = Path(path).expanduser()
+    try:
+        if file.exists() and not file.is_file():
+            raise InputError(f"code_object: {path} is not a file", "code_object")
+        with file.open("rb") as stream:
+            return kernels_in(stream, str(path))
+    except OSError as error:
+        raise InputError(str(unreadable(path, error)), "code_object") from None
+
+
+def kernels_in(stream: IO[bytes], name: str) -> list[Kernel]:
+    from rocwidgets.hip.binaries import read_binary  # its libraries are slow to import
+
+    binary = read_binary(stream)
+    if not binary.kernels:
+        raise InputError(
+            f"code_object: {name} holds no kernel: {binary.damage or 'it has no GPU code'}", "code_object"
+        )
+    return binary.kernels
+
+
+def kernel_label(kernel: Kernel) -> str:
+    return f"{kernel.name} ({kernel.target})"
+
+
+def pick_kernel(kernels: Sequence[Kernel], name: str | None, device: Device | None) -> Kernel:
+    """By name or label, or else the first. One that runs on `device` is preferred."""
+    named = [kernel for kernel in kernels if not name or name in (kernel.name, kernel_label(kernel))]
+    if not named:
+        names = list(dict.fromkeys(kernel.name for kernel in kernels))
+        listed = ", ".join(names[:_NAMES_LISTED]) + ", ..." * (len(names) > _NAMES_LISTED)
+        hint = f"the code object has {listed}" if names else "give a code object to pick it from"
+        raise InputError(f"kernel: {str(name)[:60]!r} was not found; {hint}", "kernel")
+    return next((kernel for kernel in named if device and runs_on(kernel.target, device.target)), named[0])
+
+
+def device_for(kernel: Kernel, device: Device | None) -> Device | None:
+    """`device` if the kernel runs on it, or else a bare target that it does run on."""
+    if device and runs_on(kernel.target, device.target):
+        return device
+    fitting = [name for name in processors() if "generic" not in name and runs_on(kernel.target, name)]
+    return find_device(fitting[0]) if fitting else device
+
+
+def with_resources(kernel: Kernel, resources: Mapping[str, object]) -> Kernel:
+    """A copy with the typed figures in place of its own. None leaves a figure as it is."""
+    parsed: dict[str, Any] = {}
+    for name in RESOURCES:
+        if (value := resources.get(name)) is None:
+            continue
+        if name == "cu_mode":
+            parsed[name] = bool(value)
+        elif name == "launch_bounds":
+            parsed[name] = parse_integer(value, name, minimum=1, maximum=MAX_WORKGROUP_SIZE)
+        else:
+            parsed[name] = parse_integer(value, name)
+    return replace(kernel, **parsed)

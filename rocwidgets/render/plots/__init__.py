@@ -1,0 +1,1 @@
+"""Figures, one module each. Importing one loads matplotlib."""

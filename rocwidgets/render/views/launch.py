@@ -1,0 +1,105 @@
+"""A launch's verdict, the rules behind it, and the same launch in other releases."""
+
+from rocwidgets.common.units import counted
+from rocwidgets.hip.launch import SOURCES, LaunchCheck
+from rocwidgets.hip.launch_rules import WORK_ITEM_API, Outcome, Step, format_triple
+from rocwidgets.render.document import (
+    Banner,
+    Block,
+    Bullets,
+    Document,
+    Facts,
+    Heading,
+    Paragraph,
+    Table,
+    Tone,
+)
+from rocwidgets.render.views import describe
+
+_STEP_TONES: dict[str, Tone] = {"pass": "neutral", "unverified": "warning"}
+
+
+@describe.register
+def _launch_check(check: LaunchCheck) -> Document:
+    return [*verdict(check), *rules(check), *releases(check)]
+
+
+def verdict(check: LaunchCheck) -> Document:
+    launch = check.launch
+    unit = "work-items" if launch.api == WORK_ITEM_API else "blocks"
+    facts = [
+        ("Launch", f"{launch.api}, {format_triple(launch.grid)} {unit}, block {format_triple(launch.block)}"),
+        ("Work-items", f"{check.work_items:,} asked for, {check.work_items_run:,} would run"),
+        ("On", f"{launch.device.label}, ROCm {check.rocm}"),
+    ]
+    blocks: list[Block] = [_banner(check)]
+    if check.alternatives:
+        others = [f"{_in_words(other)}, as in {SOURCES[other.source]}" for other in check.alternatives]
+        blocks.append(
+            Banner("warning", "Unverified", f"ROCm {check.rocm} may instead give: {'; or '.join(others)}.")
+        )
+    blocks.append(Facts(facts))
+    return [*blocks, Bullets(check.notes)] if check.notes else blocks
+
+
+def rules(check: LaunchCheck) -> Document:
+    steps = check.outcome.steps
+    rows = [[step.rule, step.requirement, step.numbers, step.result] for step in steps]
+    return [
+        Heading(f"Rule by rule, as in {SOURCES[check.outcome.source]}"),
+        Table(
+            ["Check", "Requires", "Here", "Result"],
+            rows,
+            [_STEP_TONES.get(step.result, "error") for step in steps],
+        ),
+    ]
+
+
+def releases(check: LaunchCheck) -> Document:
+    outcomes = check.across_releases()
+    rows = [
+        [SOURCES[outcome.source] + " (chosen)" * (outcome.source == check.outcome.source), _in_words(outcome)]
+        for outcome in outcomes
+    ]
+    return [
+        Heading("The same launch across releases"),
+        Table(["ROCm", "Outcome"], rows, list(map(_tone, outcomes))),
+        Paragraph("Computed from HIP's source, not run on a GPU.", muted=True),
+    ]
+
+
+def _banner(check: LaunchCheck) -> Banner:
+    if check.error:
+        wrap = "The size wraps at 2^32, and then the launch" if check.wrapped else "The launch"
+        return Banner("error", check.error, f"{wrap} breaks {_broken(check.outcome.steps[-1])}")
+    if check.wrapped:
+        step = next(step for step in check.outcome.steps if step.result == "wrap")
+        ran = f"only {check.work_items_run:,} of {check.work_items:,} work-items run"
+        return Banner(
+            "error", "Silent wrap", f"HIP returns success, but {ran}. Nothing enforces {_broken(step)}"
+        )
+    if step_in_doubt := check.broken_rule:
+        return Banner("warning", "May be refused", f"This release may enforce {_broken(step_in_doubt)}")
+    return Banner("ok", "Accepted", f"The whole grid runs: {counted(check.work_items, 'work-item')}.")
+
+
+def _broken(step: Step) -> str:
+    return f"the rule `{step.requirement}`: here {step.numbers}."
+
+
+def _in_words(outcome: Outcome) -> str:
+    if outcome.error:
+        return outcome.error + " after a wrap" * outcome.wrapped
+    if outcome.wrapped:
+        return f"a silent wrap that runs {counted(outcome.work_items_run, 'work-item')}"
+    return "success" + " (unverified)" * _in_doubt(outcome)
+
+
+def _in_doubt(outcome: Outcome) -> bool:
+    return any(step.result == "unverified" for step in outcome.steps)
+
+
+def _tone(outcome: Outcome) -> Tone:
+    if outcome.error:
+        return "error"
+    return "warning" if outcome.wrapped or _in_doubt(outcome) else "ok"

@@ -1,0 +1,75 @@
+"""The parts of a calculator's form. The front end draws them from these descriptions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from rocwidgets.common.errors import InputError
+from rocwidgets.hip.devices import Device, device_in_rocminfo, devices, find_device
+from rocwidgets.hip.targets import processors
+
+Choices = list[tuple[str, str]]
+"""Each value with its label."""
+
+# The releases on offer. Any other can be set from Python, and then joins the list.
+RELEASES = [
+    *(f"5.{minor}" for minor in range(8)),
+    *(f"6.{minor}" for minor in range(5)),
+    *(f"7.{minor}" for minor in (0, 1, 2, 11, 12, 13)),
+]
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    label: str
+    kind: Literal["text", "lines", "choice", "file"] = "text"
+    width: Literal["narrow", "medium", "wide", "full"] = "narrow"
+    hint: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    """Fields, then the panels that answer them. One with a title can be folded."""
+
+    title: str = ""
+    fields: Sequence[Field] = ()
+    panels: Sequence[str] = ()
+    """Laid side by side where there is room. The one named `plots` holds the pictures."""
+    folded: bool = False
+
+
+CARD = Field("device", "Card", "choice", "wide")
+RELEASE = Field("rocm", "ROCm release", "choice")
+OWN_CARD = Section(
+    "Use your own card",
+    [Field("rocminfo", "Output of rocminfo", "lines", "full", "Paste all that rocminfo or hipInfo prints")],
+    folded=True,
+)
+
+
+def choices(values: Iterable[str] | Mapping[str, str]) -> Choices:
+    return list(values.items()) if isinstance(values, Mapping) else [(value, value) for value in values]
+
+
+def card_choices() -> Choices:
+    targets = [name for name, chip in processors().items() if chip.max_waves]
+    return choices([*(device.label for device in devices()), *targets])
+
+
+def card_texts(device: Device | None) -> dict[str, str]:
+    """A card from rocminfo is told apart from the table's card of the same name."""
+    own = device is not None and device.compute_units is not None and device not in devices()
+    return {"device": device.label + ", yours" * own if device else "", "rocminfo": ""}
+
+
+def chosen_card(changes: Mapping[str, Any], present: Device | None) -> Device | None:
+    if text := changes.get("rocminfo", "").strip():
+        try:
+            return device_in_rocminfo(text)
+        except InputError as error:
+            raise InputError(str(error), "rocminfo") from None
+    wanted = changes.get("device", present)
+    if wanted == card_texts(present)["device"]:
+        return present
+    return find_device(wanted) if wanted else None
