@@ -44,7 +44,7 @@ def ceil_div(dividend: int, divisor: int) -> int:
 
 
 def round_up(value: int, multiple: int) -> int:
-    return ceil_div(value, multiple) * multiple
+    return value + -value % multiple
 
 
 def _exact(value: object) -> int:

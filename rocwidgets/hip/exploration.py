@@ -22,7 +22,6 @@ from rocwidgets.hip.launch_rules import Launch
 from rocwidgets.hip.occupancy import Occupancy, kernel_occupancy
 from rocwidgets.hip.plans import DEFAULT_BLOCK, MAX_ELEMENTS, Plan, Strategy, plan_launch
 from rocwidgets.hip.releases import ReleaseLike
-from rocwidgets.hip.targets import runs_on
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,12 @@ class Exploration(Result):
     """None for an illegal block, a kernel built for another GPU, or a GPU whose register file is unknown."""
     plan: Plan | None
     """None for an empty launch, or one beyond a signed 64-bit index."""
+
+    @property
+    def has_errors(self) -> bool:
+        """Also where the rules accept a kernel that cannot be loaded or made resident."""
+        unfit = self.occupancy is not None and self.occupancy.cannot_launch is not None
+        return unfit or not self.check.is_sound or not self.check.launch.kernel_fits
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -77,7 +82,7 @@ def _legal_block(launch: Launch) -> int:
 
 def _occupancy(launch: Launch) -> Occupancy | None:
     kernel, device, size = launch.kernel, launch.device, math.prod(launch.block)
-    if kernel.target and not runs_on(kernel.target, device.target):
+    if not launch.kernel_fits:
         return None
     if not device.processor.max_waves or not 1 <= size <= MAX_WORKGROUP_SIZE:
         return None

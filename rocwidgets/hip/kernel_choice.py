@@ -53,7 +53,7 @@ def pick_kernel(kernels: Sequence[Kernel], name: str | None, device: Device | No
     return next((kernel for kernel in named if device and runs_on(kernel.target, device.target)), named[0])
 
 
-def device_for(kernel: Kernel, device: Device | None) -> Device | None:
+def device_for(kernel: Kernel, device: Device | None = None) -> Device | None:
     """`device` if the kernel runs on it, or else a bare target that it does run on."""
     if device and runs_on(kernel.target, device.target):
         return device

@@ -14,7 +14,7 @@ from rocwidgets.hip.devices import Device, find_device
 from rocwidgets.hip.kernels import Kernel
 from rocwidgets.hip.launch_rules import Arguments, Launch, Outcome, Step, Triple
 from rocwidgets.hip.releases import DEFAULT_RELEASE, Release, ReleaseLike
-from rocwidgets.hip.targets import processors, runs_on
+from rocwidgets.hip.targets import processors
 
 LARGEST_INPUT = 2**64
 DEFAULT_DEVICE = "gfx90a"
@@ -209,14 +209,14 @@ def _release_notes(release: Release | None) -> Iterator[str]:
             "oversized grids wrap with no error."
         )
     if release and release >= (6, 4):
-        yield "Which releases from 6.4 on follow which of the last three rule sets is unverified."
+        yield "No release tag from 6.4 on could be read, so which rules such a release follows is unverified."
 
 
 def _input_notes(launch: Launch) -> Iterator[str]:
     chip, built_for = launch.device.processor, launch.kernel.target
     if chip.name not in processors():
         yield f"{chip.name} is not in the device table: {chip.max_lds_bytes:,} bytes of LDS are assumed."
-    if built_for and not runs_on(built_for, launch.device.target):
+    if not launch.kernel_fits:
         yield f"The kernel is built for {built_for}, so it would not load on {launch.device.target}."
     if launch.api != rules.WORK_ITEM_API and max(launch.grid) >= 2**32:
         yield "A grid dimension is a 32-bit argument: C would drop this one's top bits before HIP saw it."

@@ -55,6 +55,11 @@ class Launch:
         (x, y, z), (width, height, depth) = self.grid, self.block
         return self.grid if self.api == WORK_ITEM_API else (x * width, y * height, z * depth)
 
+    @property
+    def kernel_fits(self) -> bool:
+        """Whether the kernel is built for the device, as one that names no target is taken to be."""
+        return not self.kernel.target or runs_on(self.kernel.target, self.device.target)
+
 
 class Step(NamedTuple):
     """One check, as it went."""
@@ -158,7 +163,7 @@ def _no_code_for_device(state: _State) -> _Test | None:
     built, device = state.launch.kernel.target, state.launch.device.target
     if not built:
         return None
-    return _Test(not runs_on(built, device), "the kernel is built for the GPU", f"{built} on {device}")
+    return _Test(not state.launch.kernel_fits, "the kernel is built for the GPU", f"{built} on {device}")
 
 
 def _gfx12_rows(state: _State) -> _Test | None:
@@ -171,7 +176,7 @@ def _residency(state: _State) -> _Test | None:
     launch, device = state.launch, state.launch.device
     if "Cooperative" not in launch.api or not device.compute_units or not device.processor.max_waves:
         return None
-    if launch.kernel.target and not runs_on(launch.kernel.target, device.target):
+    if not launch.kernel_fits:
         return None
     estimate = kernel_occupancy(device, launch.kernel, max(state.threads, 1), launch.shared_bytes)
     units = device.compute_units // (2 if device.processor.is_rdna and not estimate.cu_mode else 1)

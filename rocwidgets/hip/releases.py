@@ -1,6 +1,7 @@
 """ROCm release numbers."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from rocwidgets.common.errors import InputError
@@ -17,15 +18,18 @@ class Release(NamedTuple):
     @classmethod
     def parse(cls, value: "ReleaseLike") -> "Release":
         """From `"6.2"`, `"6.2.41134"`, `"rocm-7.10"`, `7`, or the float that papermill makes of `6.2`."""
-        if isinstance(value, Release):
-            return value
-        match = _RELEASE.fullmatch(str(value).strip())
-        if not match or not int(match[1]):
-            raise InputError(f"rocm: {str(value)[:40]!r} is not a ROCm release (try 6.2)", "rocm")
-        return cls(int(match[1]), int(match[2] or 0))
+        return value if isinstance(value, Release) else _release_named(str(value))
 
     def __str__(self) -> str:
         return f"{self.major}.{self.minor}"
+
+
+@lru_cache(maxsize=64)
+def _release_named(text: str) -> Release:
+    match = _RELEASE.fullmatch(text.strip())
+    if not match or not int(match[1]):
+        raise InputError(f"rocm: {text[:40]!r} is not a ROCm release (try 6.2)", "rocm")
+    return Release(int(match[1]), int(match[2] or 0))
 
 
 ReleaseLike = Release | str | float

@@ -1,10 +1,9 @@
-"""One convolution, however it was written."""
+"""One convolution, however it was written. The notations build on this class, so it imports them late."""
 
 import math
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
-from importlib import import_module
+from functools import cache
 from typing import Any
 
 from rocwidgets.common.errors import InputError
@@ -27,14 +26,13 @@ CHANNELS_LAST = {2: "NHWC", 3: "NDHWC"}
 LAYOUTS = {2: {"NCHW", "NHWC", "CHWN", "NCHWc", "CHWNc"}, 3: {"NCDHW", "NDHWC"}}
 MAX_SIZE = 2**63 - 1
 
-_NOTATIONS = "rocwidgets.miopen.notations"
 _MASKS = {"F", "B", "W", "FB", "FW", "BW", "FBW"}
 _SWAP_PASSES = str.maketrans("FB", "BF")
 
 Sizes = tuple[int, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Convolution(Result):
     """Sizes are in the forward sense, depth first. A 1-D convolution is a 2-D one of height 1."""
 
@@ -79,7 +77,7 @@ class Convolution(Result):
     @classmethod
     def parse(cls, text: "str | Convolution") -> "Convolution":
         """From a MIOpenDriver line, a database key, a network config or PyTorch-style arguments."""
-        return text if isinstance(text, Convolution) else _notations().parse(text)
+        return text if isinstance(text, Convolution) else _parser()(text)
 
     @classmethod
     def from_torch(
@@ -98,20 +96,28 @@ class Convolution(Result):
         directions: str = "F",
     ) -> "Convolution":
         """From the shapes and arguments of `torch.nn.functional.conv1d`, `conv2d` or `conv3d`."""
-        plain: Convolution = _notations().pytorch.from_shapes(
+        from rocwidgets.miopen.notations.pytorch import from_shapes
+
+        plain = from_shapes(
             input, weight, stride, padding, dilation, groups, dtype, transposed, output_padding, channels_last
         )
         return replace(plain, directions=directions)
 
     def to_key(self) -> str:
         """The database key of the first direction. `problems()` gives the others."""
-        return str(_notations().keys.format_key(self.problems()[0]))
+        from rocwidgets.miopen.notations.keys import format_key
+
+        return format_key(self.problems()[0])
 
     def to_command(self) -> str:
-        return str(_notations().driver.format_command(self))
+        from rocwidgets.miopen.notations.driver import format_command
+
+        return format_command(self)
 
     def to_torch(self) -> str:
-        return str(_notations().pytorch.format_snippet(self))
+        from rocwidgets.miopen.notations.pytorch import format_snippet
+
+        return format_snippet(self)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -124,6 +130,8 @@ class Convolution(Result):
 
     def problems(self) -> list["Convolution"]:
         """What MIOpen solves: one plain convolution a direction. A transposed one has its ends exchanged."""
+        if len(self.directions) == 1 and not self.transposed:
+            return [self]
         plain = self
         if self.transposed:
             plain = replace(
@@ -137,8 +145,6 @@ class Convolution(Result):
                 transposed=False,
                 output_padding=(),
             )
-        elif len(self.directions) == 1:
-            return [self]
         passes = self.directions.translate(_SWAP_PASSES) if self.transposed else self.directions
         return [replace(plain, directions=direction) for direction in passes]
 
@@ -193,11 +199,11 @@ class Convolution(Result):
 
     @property
     def has_default_layout(self) -> bool:
-        return set(self.layouts) == {DEFAULT_LAYOUTS[len(self.input_size)]}
+        return self.layouts == (DEFAULT_LAYOUTS[len(self.input_size)],) * 3
 
     @property
     def is_channels_last(self) -> bool:
-        return set(self.layouts) == {CHANNELS_LAST[len(self.input_size)]}
+        return self.layouts == (CHANNELS_LAST[len(self.input_size)],) * 3
 
     @property
     def is_pointwise(self) -> bool:
@@ -220,12 +226,13 @@ class Convolution(Result):
         return ", ".join([*parts, " + ".join(DIRECTIONS[direction] for direction in self.directions)])
 
     def _check_numbers(self, rank: int) -> None:
-        positive = (self.batch, self.in_channels, self.out_channels, self.groups)
-        positive += (*self.input_size, *self.filter_size, *self.stride, *self.dilation)
-        ranked = len(self.filter_size) == len(self.stride) == len(self.dilation) == len(self.padding) == rank
-        # One quick test for all; the slow search for the culprit runs only when it fails.
-        if not (ranked and min(positive) >= 1 and min(self.padding) >= 0 and max(positive) <= MAX_SIZE):
-            self._blame_number(rank)
+        for name in ("batch", "in_channels", "out_channels", "groups"):
+            _check_range(name, (getattr(self, name),))
+        for name in ("input_size", "filter_size", "padding", "stride", "dilation"):
+            sizes = getattr(self, name)
+            if len(sizes) != rank:
+                raise InputError(f"{name} needs {rank} sizes, not {len(sizes)}", name)
+            _check_range(name, sizes, least=int(name != "padding"))
         if self.in_channels % self.groups or self.out_channels % self.groups:
             channels = f"{self.in_channels} input and {self.out_channels} output channels"
             raise InputError(f"groups: {self.groups} does not divide both the {channels}", "groups")
@@ -240,17 +247,6 @@ class Convolution(Result):
                 "output_padding must be below the stride of a transposed convolution", "output_padding"
             )
 
-    def _blame_number(self, rank: int) -> None:
-        for (
-            name
-        ) in "batch in_channels out_channels groups input_size filter_size stride dilation padding".split():  # noqa: SIM905
-            value, least = getattr(self, name), int(name != "padding")
-            if isinstance(value, tuple) and len(value) != rank:
-                raise InputError(f"{name} needs {rank} sizes, not {len(value)}", name)
-            for number in value if isinstance(value, tuple) else (value,):
-                if not least <= number <= MAX_SIZE:
-                    raise InputError(f"{name} must be from {least} to 2^63 − 1, not {number}", name)
-
     def _check_words(self, rank: int) -> None:
         if self.dtype not in ELEMENT_BYTES:
             raise InputError(f"dtype: {self.dtype!r} is not one of {', '.join(ELEMENT_BYTES)}", "dtype")
@@ -262,10 +258,19 @@ class Convolution(Result):
             )
 
 
+def _check_range(name: str, numbers: Sizes, least: int = 1) -> None:
+    for number in numbers:
+        if not least <= number <= MAX_SIZE:
+            bound = f"at least {least}" if number < least else "below 2^63"
+            raise InputError(f"{name} must be {bound}, not {number}", name)
+
+
 def crossed(sizes: Sizes) -> str:
     return "×".join(map(str, sizes))
 
 
-def _notations() -> Any:
-    """Imported late, since each notation builds on this class."""
-    return sys.modules.get(_NOTATIONS) or import_module(_NOTATIONS)
+@cache  # an import statement would take a tenth of the time that a key does
+def _parser() -> Callable[[str], Convolution]:
+    from rocwidgets.miopen.notations import parse
+
+    return parse

@@ -13,6 +13,7 @@ from rocwidgets.hip.releases import Release
 from rocwidgets.miopen.convolution import ELEMENT_BYTES, Convolution
 
 _BUFFER_ALIGNMENT = 256
+_THREE_PACKED = "align256({x}) + align256({w}) + align256({y})"
 _FFT_TILES = {7: 84, 14: 180}
 
 
@@ -142,9 +143,13 @@ def fft(p: Convolution, release: Release) -> Size:
 
 
 def multipass_winograd(p: Convolution, data_tiles: tuple[int, int], filter_tiles: tuple[int, int]) -> Size:
-    axes = list(zip(data_tiles, filter_tiles, p.stride[-2:], p.output_size[-2:], strict=True))
-    area = prod(data + (taps - 1) * (2 if data == 7 else stride) for data, taps, stride, _ in axes)
-    tiles = prod(ceil_div(size, taps) for _, taps, _, size in axes)
+    """Height first, as in the solver's name. The sampled records of the 7-tap solvers are all square."""
+    area = tiles = 1
+    for data, taps, stride, size in zip(
+        data_tiles, filter_tiles, p.stride[-2:], p.output_size[-2:], strict=True
+    ):
+        area *= data + (taps - 1) * (2 if data == 7 else stride)
+        tiles *= ceil_div(size, taps)
     elements = p.batch * tiles * (p.in_channels + p.out_channels) + p.in_channels * p.out_channels
     return Size(
         p.element_bytes * area * elements, "{e}·{X}·({N}·{T}·({C} + {K}) + {C}·{K})", {"X": area, "T": tiles}
@@ -160,42 +165,35 @@ def bidirectional_winograd(p: Convolution, tile: int) -> Size:
 
 def nhwc_transposes(p: Convolution, release: Release) -> Size | None:
     """A copy of each tensor that is not channels-last already, and an FP32 copy of the result."""
-
-    def copy(elements: int, channels: int, sizes: tuple[int, ...]) -> int:
-        return 0 if p.is_channels_last or channels == 1 or prod(sizes) == 1 else p.element_bytes * elements
-
-    result = {"F": p.output_elements, "B": p.input_elements, "W": p.weight_elements}[p.directions]
-    buffers = {
-        "x": copy(p.input_elements, p.in_channels, p.input_size),
-        "w": copy(p.weight_elements, p.in_channels // p.groups, p.filter_size),
-        "y": copy(p.output_elements, p.out_channels, p.output_size),
-        "cast": 0 if p.dtype == "FP32" else 4 * result,
-    }
     if release < (4, 5):
         return None
     if release < (5, 0):
         return weights_in_fp32(p, release) if p.directions == "W" else ZERO
+    inputs, weights, outputs = p.input_elements, p.weight_elements, p.output_elements
+    result = outputs if p.directions == "F" else inputs if p.directions == "B" else weights
+    copied = 0 if p.is_channels_last else p.element_bytes
+    # With one channel or one position, the two layouts are the same bytes.
+    x = copied * inputs * (p.in_channels > 1 and prod(p.input_size) > 1)
+    w = copied * weights * (p.in_channels > p.groups and prod(p.filter_size) > 1)
+    y = copied * outputs * (p.out_channels > 1 and prod(p.output_size) > 1)
+    cast = 0 if p.dtype == "FP32" else 4 * result
+    buffers = {"x": x, "w": w, "y": y, "cast": cast}
     if release < (5, 1):
-        size = round_up(buffers["x"] + buffers["w"] + buffers["y"], 4) + buffers["cast"]
-        return Size(size, "align4({x} + {w} + {y}) + {cast}", buffers)
-    return _packed(buffers, round_last=not (5, 2) <= release < (6, 2))
+        return Size(round_up(x + w + y, 4) + cast, "align4({x} + {w} + {y}) + {cast}", buffers)
+    if (5, 2) <= release < (6, 2):
+        return Size(_packed(x, w, y) + cast, _THREE_PACKED + " + {cast}", buffers)
+    return Size(_packed(x, w, y, cast), _THREE_PACKED + " + align256({cast})", buffers)
 
 
 def composable_kernel_transposes(p: Convolution, release: Release) -> Size:
     odd = (p.in_channels // p.groups) % 2 or (p.out_channels // p.groups) % 2
-    scratch = 4 * p.input_elements if p.directions == "W" and p.dtype == "FP16" and odd else 0
+    z = 4 * p.input_elements if p.directions == "W" and p.dtype == "FP16" and odd else 0
     if p.is_channels_last:
-        return Size(scratch, "4·{N}·{C}·{I}") if scratch else ZERO
-    elements = {"x": p.input_elements, "w": p.weight_elements, "y": p.output_elements}
-    buffers = {name: p.element_bytes * count for name, count in elements.items()}
-    return _packed(buffers | ({"z": scratch} if scratch else {}), round_last=True)
+        return Size(z, "4·{N}·{C}·{I}") if z else ZERO
+    x, w, y = (p.element_bytes * count for count in (p.input_elements, p.weight_elements, p.output_elements))
+    expression = _THREE_PACKED + " + align256({z})" * bool(z)
+    return Size(_packed(x, w, y, z), expression, {"x": x, "w": w, "y": y, "z": z})
 
 
-def _packed(buffers: dict[str, int], *, round_last: bool) -> Size:
-    *leading, last = buffers
-    rounded = [*leading, last] if round_last else leading
-    size = sum(round_up(buffers[name], _BUFFER_ALIGNMENT) for name in rounded) + (
-        0 if round_last else buffers[last]
-    )
-    terms = [f"align256({{{name}}})" if name in rounded else f"{{{name}}}" for name in buffers]
-    return Size(size, " + ".join(terms), buffers)
+def _packed(*buffers: int) -> int:
+    return sum([round_up(size, _BUFFER_ALIGNMENT) for size in buffers])

@@ -6,6 +6,7 @@ from rocwidgets.miopen.convolution import Convolution
 from rocwidgets.miopen.formulas import Formula
 
 CAP_BYTES = 7_287_183_769
+CAP_DOUBLED = Release(6, 2)
 CAP_REMOVED = Release(7, 11)
 
 # For each direction, in the order in which they are offered a problem.
@@ -33,7 +34,7 @@ def cap_bytes(
     """The most that the solver may ask for: a fixed limit, or 85% of the card if that is less."""
     if solver not in (*_STRIDE2, *UNFOLDING.values()):
         return None
-    doubled = release >= (6, 2) and problem.dtype == "FP32" and solver in ("GemmFwdRest", "GemmBwdRest")
+    doubled = release >= CAP_DOUBLED and problem.dtype == "FP32" and solver in ("GemmFwdRest", "GemmBwdRest")
     limits = [CAP_BYTES * (2 if doubled else 1)] * ((2, 3) <= release < CAP_REMOVED)
     return min([*limits, memory_bytes * 85 // 100] if memory_bytes else limits, default=None)
 

@@ -101,6 +101,12 @@ class _Pass:
         solver = gemm.solver_for(problem, self.release, self._memory)
         return problem.tensor_bytes + (gemm.size_of(solver, problem, self.release).bytes if solver else 0)
 
+    def _runs(self, problem: Convolution, release: Release) -> bool:
+        """Whether GEMM takes it, and no index then overflows."""
+        solver = gemm.solver_for(problem, release, self._memory)
+        unfolds = solver in gemm.UNFOLDING.values()
+        return solver is not None and not (unfolds and index_limits.overflows(problem, release))
+
     def _overflow(self, use: index_limits.IndexUse) -> Hazard:
         limit = use.limit or 0
         text = f"the {use.quantity} in {use.kernel} is {use.value:,}, above its 32-bit limit of {limit:,}."
@@ -117,28 +123,23 @@ class _Pass:
         cap = gemm.cap_bytes(solver, self.problem, self.release, self._memory) or 0
         text = f"{solver} would need {exact_bytes(size)}, over the cap of {format_bytes(cap)}."
         later = [
-            r for r in (Release(6, 2), gemm.CAP_REMOVED) if gemm.solver_for(self.problem, r, self._memory)
+            release for release in (gemm.CAP_DOUBLED, gemm.CAP_REMOVED) if self._runs(self.problem, release)
         ]
         remedies = [f"Use ROCm {release} or later, where the cap admits it." for release in later[:1]]
-        remedies += self._shapes(
-            lambda problem: (
-                gemm.solver_for(problem, self.release, self._memory) is not None
-                and not index_limits.overflows(problem, self.release)
-            )
-        )
+        remedies += self._shapes(lambda problem: self._runs(problem, self.release))
         return self._hazard(
             "over-cap", f"{text} MIOpen drops GEMM, and what is left may be slow.", size, cap, remedies
         )
 
     def _does_not_fit(self) -> Hazard:
         memory, needed, tensors = self._memory or 0, self._footprint(self.problem), self.problem.tensor_bytes
-        text = (
-            f"the tensors ({format_bytes(tensors)}) and GEMM's workspace ({format_bytes(needed - tensors)}) "
-            f"exceed the card's {format_bytes(memory)}."
-        )
+        workspace = f" and the GEMM workspace ({format_bytes(needed - tensors)})" * (needed > tensors)
+        text = f"the tensors ({format_bytes(tensors)}){workspace} exceed the card's {format_bytes(memory)}."
         solver = gemm.solver_for(self.problem, self.release, self._memory)
 
         def fits(problem: Convolution) -> bool:
+            if gemm.accepts_layout(problem, self.release) is False:
+                return problem.tensor_bytes <= memory
             size = gemm.size_of(solver or gemm.fitting_solvers(problem)[0], problem, self.release)
             return problem.tensor_bytes + size.bytes <= memory
 

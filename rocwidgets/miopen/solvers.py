@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from itertools import combinations
 from typing import NamedTuple
 
 from rocwidgets.hip.releases import Release
 from rocwidgets.miopen import formulas as f
 from rocwidgets.miopen import gemm
-from rocwidgets.miopen.convolution import Convolution
+from rocwidgets.miopen.convolution import Convolution, crossed
 from rocwidgets.miopen.formulas import Formula
 
 NAIVE_PREFIX = "ConvDirectNaiveConv"
@@ -79,16 +80,7 @@ _FFT_NEEDS = (
     Need("N and K of at most 512", lambda p: max(p.batch, p.out_channels) <= 512),
     Need(
         "16 to divide N·C, K·C and N·K",
-        lambda p: (
-            not any(
-                product % 16
-                for product in (
-                    p.batch * p.in_channels,
-                    p.out_channels * p.in_channels,
-                    p.batch * p.out_channels,
-                )
-            )
-        ),
+        lambda p: all(a * b % 16 == 0 for a, b in combinations((p.batch, p.in_channels, p.out_channels), 2)),
     ),
 )
 
@@ -100,6 +92,12 @@ def solvers() -> dict[str, Solver]:
         Solver(name, passes, f.zero) for passes, names in _ALWAYS_ZERO.items() for name in names.split()
     ]
     return {solver.name: solver for solver in listed}
+
+
+@lru_cache(maxsize=256)
+def solver_named(name: str) -> Solver | None:
+    """Logs give ConvWinoFuryRxS with its tile, which does not change its size."""
+    return solvers().get("ConvWinoFuryRxS" if name.startswith("ConvWinoFuryRxS<") else name)
 
 
 def is_naive(solver: str) -> bool:
@@ -167,14 +165,14 @@ def _closed_forms() -> Iterator[Solver]:
         Solver("ConvOclBwdWrW53", "W", f.ocl_wrw53, _PLAIN_2D),
         Solver("ConvAsmImplicitGemmV4R1DynamicWrw", "W", f.split_weights, _PLAIN_2D),
         Solver("fft", "FB", f.fft, _FFT_NEEDS),
-        Solver("ConvCkIgemmFwdV6r1DlopsNchw", "F", lambda p, release: f.Size(4096, "4,096"), _PLAIN_2D),
+        Solver("ConvCkIgemmFwdV6r1DlopsNchw", "F", lambda p, release: f.Size(4096, "a constant"), _PLAIN_2D),
         Solver("ConvWinoFuryRxS", "FBW", _fury, _PLAIN_2D, checked=False),
         Solver("ConvMlirIgemmWrWXdlops", "W", f.mlir_weights, _PLAIN_2D[:1]),
     ]
 
 
 def _fury(p: Convolution, release: Release) -> f.Size:
-    return f.Size(2048, "2,048 (0 on a device without cooperative launch)")
+    return f.Size(2048, "a constant (0 on a device without cooperative launch)")
 
 
 def _loops(count: int) -> Formula:
@@ -193,10 +191,12 @@ def _bidirectional(tile: int) -> Solver:
 
 def _multipass(tiles: str) -> Solver:
     height, rows, width, columns = (*map(int, re.findall(r"\d", tiles)),) * (2 if len(tiles) == 3 else 1)
+    filters = sorted({(height, width), (width, height)})
     strides = {2} if tiles in ("3-2", "3-3") else {1, 2} if (height, width) == (3, 3) else {1}
     needs = (
         *_PLAIN_2D,
-        Need(f"a {height}×{width} filter", lambda p: p.filter_size == (height, width)),
+        # MIOpen's records hold the 1×7 and 7×1 solvers under keys of both orientations.
+        Need(f"a {' or '.join(map(crossed, filters))} filter", lambda p: p.filter_size in filters),
         Need(f"stride {' or '.join(map(str, sorted(strides)))}", lambda p: strides.issuperset(p.stride)),
         _ONE_GROUP,
         _UNDILATED,

@@ -7,7 +7,7 @@ from rocwidgets.hip.devices import Device
 from rocwidgets.hip.releases import DEFAULT_RELEASE, Release, ReleaseLike
 from rocwidgets.miopen import formulas, gemm
 from rocwidgets.miopen.convolution import Convolution
-from rocwidgets.miopen.solvers import Solver, solvers
+from rocwidgets.miopen.solvers import Solver, solver_named, solvers
 
 Status = Literal["applicable", "not applicable", "depends on the GPU"]
 
@@ -29,9 +29,7 @@ def workspace_bytes(conv: Convolution | str, solver: str, rocm: ReleaseLike | No
     """The formula alone, whatever the cap or applicability. None where there is no formula."""
     release = DEFAULT_RELEASE if rocm is None else Release.parse(rocm)
     problems = Convolution.parse(conv).problems()
-    known = solvers().get(solver) or (
-        solvers()["ConvWinoFuryRxS"] if solver.startswith("ConvWinoFuryRxS<") else None
-    )
+    known = solver_named(solver)
     if known is None:
         return None
     for problem in problems:

@@ -21,7 +21,7 @@ from rocwidgets.hip.releases import ReleaseLike
 from rocwidgets.render.document import Document
 from rocwidgets.render.views import describe
 from rocwidgets.render.views import launch as view
-from rocwidgets.render.views.exploration import NO_OCCUPANCY, NO_PLAN
+from rocwidgets.render.views.exploration import NO_OCCUPANCY, NO_PLAN, verdict
 from rocwidgets.render.views.plans import STRATEGY_NAMES
 from rocwidgets.widgets.calculator import fields
 from rocwidgets.widgets.calculator.base import Calculator, Setting, Upload
@@ -35,9 +35,9 @@ EXAMPLE_ELEMENTS = "2**30"
 _LAUNCH_FIELDS = [
     Field("elements", "Elements", width="medium", hint="or give a grid"),
     Field("grid", "Grid", width="medium", hint="64 x 64"),
-    Field("block", "Block"),
-    Field("shared_bytes", "Dynamic LDS bytes"),
-    Field("api", "API", "choice", "wide"),
+    Field("block", "Block", width="medium"),
+    Field("shared_bytes", "Dynamic LDS bytes", width="medium"),
+    Field("api", "API", "choice", "wide", starts_row=True),
     fields.CARD,
     fields.RELEASE,
 ]
@@ -47,7 +47,7 @@ _KERNEL_FIELDS = [
     Field("kernel", "Kernel", "choice", "wide"),
 ]
 _RESOURCE_FIELDS = [
-    Field("vgprs", "VGPRs"),
+    Field("vgprs", "VGPRs", starts_row=True),
     Field("agprs", "AGPRs"),
     Field("sgprs", "SGPRs"),
     Field("lds_bytes", "Static LDS bytes"),
@@ -232,7 +232,7 @@ class LaunchExplorer(Calculator):
 
     def _panels(self) -> dict[str, Document]:
         return {
-            "verdict": view.verdict(self.result),
+            "verdict": verdict(self._found),
             "rules": view.rules(self.result),
             "releases": view.releases(self.result),
             "occupancy": describe(self.occupancy) if self.occupancy else [NO_OCCUPANCY],

@@ -14,6 +14,7 @@ from rocwidgets.miopen.sizing import Sizing, size_up
 from rocwidgets.render.document import Document
 from rocwidgets.render.views import describe
 from rocwidgets.render.views import sizing as view
+from rocwidgets.render.views.convolution import notations
 from rocwidgets.widgets.calculator import fields, shape_fields
 from rocwidgets.widgets.calculator.base import Calculator, Setting
 from rocwidgets.widgets.calculator.fields import Choices, Field, Section
@@ -43,9 +44,9 @@ class WorkspaceCalculator(Calculator):
             ]
         ),
         Section(panels=["verdict"]),
-        Section("Growth", [Field("dimension", "Plot against", "choice", "medium")], ["plots"]),
+        Section("Limits", [Field("dimension", "Plot against", "choice")], ["plots", "indices"]),
         Section("Solvers", panels=["solvers"]),
-        Section("Limits and notations", panels=["reference"]),
+        Section("As a key, a command and PyTorch", panels=["notations"], folded=True),
         fields.OWN_CARD,
     )
     _rivals = (({"problem"}, shape_fields.NAMES), ({"device"}, {"rocminfo"}))
@@ -118,7 +119,8 @@ class WorkspaceCalculator(Calculator):
         return {
             "verdict": view.verdict(sizing),
             "solvers": view.solvers(sizing),
-            "reference": view.reference(sizing),
+            "indices": view.indices(sizing),
+            "notations": notations(sizing.convolution),
         }
 
     def _pictures(self) -> list["Picture"]:

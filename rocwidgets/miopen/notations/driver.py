@@ -39,7 +39,8 @@ _NAMES = (
 )
 _START = re.compile(r"(?:MIOpenDriver(?:\.exe)?[\"']?\s+|\A[\s`]*(?=conv\w*\s+-))(\w+)")
 _CONTINUATION = re.compile(r"(?:\\|(?<=\s)[`^])[ \t]*\r?\n(?:> )?")
-_END = re.compile(r"[\n|;&`<)]|\d?>|\s#\s")
+_END = re.compile(r"[\n|;&`<)]|(?<!\S)\d>|>|\s#\s")
+_LOGGED = re.compile(r"LogCmd|miopen\w*Convolution\w*:")
 _TENSORS = ("in", "fil", "out")
 
 
@@ -53,8 +54,10 @@ def find_command(text: str) -> Convolution | None:
         raise InputError(
             f"problem: MIOpenDriver {start[1][:20]} is not a convolution ({', '.join(BASES)})", "problem"
         )
-    words = [word.strip("\"'") for word in _END.split(text[start.end() :], maxsplit=1)[0].split()]
-    logged = "LogCmd" in text[: start.start()]
+    arguments = _END.split(text[start.end() :], maxsplit=1)[0]
+    # Backslashes stand before the shell's own characters (-\!), or alone where lines were joined.
+    words = [word.strip("\"'") for word in arguments.replace("\\", "").split()]
+    logged = _LOGGED.search(text, 0, start.start()) is not None
     return _Flags(_DEFAULTS | dict(_pairs(words, logged))).convolution(BASES[start[1]], logged)
 
 

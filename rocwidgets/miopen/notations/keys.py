@@ -9,15 +9,22 @@ from rocwidgets.miopen.convolution import DEFAULT_LAYOUTS, ELEMENT_BYTES, Convol
 
 _TYPE = "|".join(ELEMENT_BYTES)
 _LAYOUT = r"[NCDHW]{4,5}c?"
-_N = r"\d{1,19}"
-_CROSSED = rf"{_N}(?:x{_N}){{1,2}}"
+_N = r"\d{1,19}+"
+_CROSSED = rf"{_N}(?:x{_N}){{1,2}}+"
 _TENSOR = rf"{_N}(?:-{_N}){{2,3}}"
-
-KEY_PATTERN = (
-    rf"(?<![\w-])({_TENSOR})-({_CROSSED})-({_TENSOR})-({_N})-({_CROSSED})-({_CROSSED})-({_CROSSED})-\d"
-    rf"-({_LAYOUT}(?:-{_LAYOUT}-{_LAYOUT})?)-((?:{_TYPE}){{1,3}})-([FBW])((?:_\w{{1,40}})?)"
+# All that follows the batch.
+_STYLE = (
+    rf"{_CROSSED}-{_CROSSED}-{_CROSSED}-\d-{_LAYOUT}(?:-{_LAYOUT}-{_LAYOUT})?"
+    rf"-(?:{_TYPE}){{1,3}}-[FBW](?:_\w{{1,40}})?"
 )
-_KEY = re.compile(KEY_PATTERN)
+_KEY = re.compile(rf"(?<![\w-])({_TENSOR})-({_CROSSED})-({_TENSOR})-({_N})-({_STYLE})", re.ASCII)
+_POSITIVE = r"[1-9]\d{0,17}+"
+_SOUND_TENSOR = rf"{_POSITIVE}-{_POSITIVE}-{_POSITIVE}(?:-{_POSITIVE})??"
+_ORDINARY_KEY = re.compile(
+    rf"({_SOUND_TENSOR})-(\d++x[\dx]++)-({_SOUND_TENSOR})-({_POSITIVE})-(\d++x.{{1,300}})", re.ASCII
+)
+# MIOpen 1.7 marked a transposed convolution so, and left its ends unexchanged.
+_OLD_TRANSPOSED = "_mT"
 _NETWORK_CONFIG = re.compile(
     rf"(?<![\w])((?:{_N}x){{9}}(?:(?:{_N}x){{3}})?)({_LAYOUT}(?:x{_LAYOUT}x{_LAYOUT})?)x((?:{_TYPE}){{1,3}})"
     rf"((?:x?c[iwo](?:{_TYPE})){{0,3}})((?:x{_N}){{0,11}})(?:x([FBW]))?"
@@ -36,10 +43,13 @@ _TYPE_IDS = {
     8: "BF8",
     9: "INT64",
 }
+_GROUPS = re.compile(r"g(\d+)")
 _CAST = re.compile(rf"c([iwo])({_TYPE})")
 
 
 def whole_key(text: str) -> Convolution | None:
+    if problem := _ordinary_key(text):
+        return problem
     match = _KEY.fullmatch(text)
     return _from_key(match) if match else None
 
@@ -80,12 +90,10 @@ def format_key(problem: Convolution) -> str:
     return "-".join(fields) + "".join(options)
 
 
-@lru_cache(maxsize=1024)
 def _crossed(text: str) -> Sizes:
     return tuple(map(int, text.split("x")))
 
 
-@lru_cache(maxsize=256)
 def _words(layout: str, types: str, options: str, rank: int, forward: bool) -> tuple[tuple[str, ...], ...]:
     """The layouts, types and casts, each of the input, the weights and the output."""
     order = 1 if forward else -1
@@ -121,24 +129,68 @@ def _build(
 
 
 def _from_key(match: re.Match[str]) -> Convolution:
-    first, filter_text, second, batch, pad, stride, dilation, layout, types, direction, options = (
-        match.groups()
-    )
+    first, filter_text, second, batch, style = match.groups()
+    pad, stride, dilation, _, *layouts, types, ending = style.split("-")
     tensors = tuple(map(int, first.split("-"))), tuple(map(int, second.split("-")))
     filter_size, padding = _crossed(filter_text), _crossed(pad)
     if len(padding) < len(filter_size):
         padding = (0, *padding)  # as in a few old 3-D keys
-    grouped = options and re.search(r"g(\d+)", options)
     geometry = filter_size, padding, _crossed(stride), _crossed(dilation)
-    rest = int(batch), geometry, int(grouped[1]) if grouped else 1
-    problem = _build(tensors, *rest, direction, (layout, types, options))
-    if "_mT" in options and problem.output_size != problem.computed_output_size():
-        # MIOpen 1.7 marked a transposed convolution and left its ends unexchanged.
-        direction = {"F": "B", "B": "F"}.get(direction, direction)
-        return _build(
-            tensors[::-1] if direction == "W" else tensors, *rest, direction, (layout, types, options)
-        )
+    groups = int(grouped[1]) if (grouped := _GROUPS.search(ending)) else 1
+    problem = _build(tensors, int(batch), geometry, groups, ending[0], ("-".join(layouts), types, ending[1:]))
+    if _OLD_TRANSPOSED in ending and problem.output_size != problem.computed_output_size():
+        return replace(problem, transposed=True).problems()[0]
     return problem
+
+
+def _ordinary_key(text: str) -> Convolution | None:
+    """What `_from_key` gives, at a quarter of the cost. None for anything odd, which is left to it.
+
+    A database's keys share few styles and tensors, so each of those is read and checked only once.
+    """
+    match = _ORDINARY_KEY.fullmatch(text)
+    if not match:
+        return None
+    first, filter_text, second, batch, style = match.groups()
+    shared = _shared_fields(filter_text, style)
+    if not shared:
+        return None
+    fields = shared.copy()
+    if fields["directions"] != "F":
+        first, second = second, first
+    fields["batch"] = int(batch)
+    in_channels, source = fields["in_channels"], fields["input_size"] = _tensor(first)
+    out_channels, result = fields["out_channels"], fields["output_size"] = _tensor(second)
+    groups = fields["groups"]
+    if (
+        in_channels % groups
+        or out_channels % groups
+        or not len(source) == len(result) == len(fields["stride"])
+    ):
+        return None
+    problem = object.__new__(Convolution)
+    object.__setattr__(problem, "__dict__", fields)
+    return problem
+
+
+@lru_cache(maxsize=4096)
+def _shared_fields(filter_text: str, style: str) -> dict[str, Any] | None:
+    """The fields of the smallest problem with this filter and style."""
+    grouped = _GROUPS.search(style)
+    tensor = (grouped[1] if grouped else "1") + "-1" * (filter_text.count("x") + 1)
+    match = _KEY.fullmatch(f"{tensor}-{filter_text}-{tensor}-1-{style}")
+    if not match or _OLD_TRANSPOSED in style:
+        return None
+    try:
+        return dict(vars(_from_key(match)).items())
+    except InputError:
+        return None
+
+
+@lru_cache(maxsize=8192)
+def _tensor(text: str) -> tuple[int, Sizes]:
+    channels, *sizes = map(int, text.split("-"))
+    return channels, tuple(sizes)
 
 
 def _from_network_config(match: re.Match[str]) -> Convolution:
@@ -158,7 +210,9 @@ def _from_network_config(match: re.Match[str]) -> Convolution:
         )
     steps = rest or (0,) * rank + (1,) * (2 * rank + 1)
     geometry = filter_size, steps[:rank], steps[rank : 2 * rank], steps[2 * rank : 3 * rank]
-    problem = _build(tensors, numbers[-1], geometry, steps[-1], direction, (layout, types, casts))
+    problem = _filled(
+        _template(geometry, steps[-1], direction, (layout, types, casts)), numbers[-1], *tensors
+    )
     return problem if rest else _with_inferred_steps(problem)
 
 

@@ -23,7 +23,7 @@ def plot_occupancy(estimate: Occupancy, resource: str) -> Picture:
     changes: list[dict[str, Any]] = [{resource: value} for value in values]
     waves = [replace(estimate, **change).waves_per_simd for change in changes]
     name = RESOURCE_NAMES[resource]
-    with canvas(3.1, 2.2) as figure:
+    with canvas(3.3, 2.2) as figure:
         axes = figure.add_axes((0.16, 0.2, 0.76, 0.74))
         # A limit holds up to and including its boundary, so each step ends at its sample.
         axes.step(values, waves, where="pre", color=COLOURS["info"], linewidth=1.6)

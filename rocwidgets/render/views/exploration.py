@@ -1,8 +1,8 @@
 """The launch explorer's whole answer."""
 
 from rocwidgets.hip.exploration import Exploration
-from rocwidgets.render.document import Document, Heading, Paragraph
-from rocwidgets.render.views import describe
+from rocwidgets.render.document import Banner, Document, Heading, Paragraph
+from rocwidgets.render.views import describe, launch
 
 NO_OCCUPANCY = Paragraph(
     "No estimate: it needs a block of 1 to 1,024 work-items, a GPU whose register file is known, "
@@ -17,9 +17,21 @@ NO_PLAN = Paragraph(
 @describe.register
 def _exploration(found: Exploration) -> Document:
     return [
-        *describe(found.check),
+        *verdict(found),
+        *launch.rules(found.check),
+        *launch.releases(found.check),
         Heading("Occupancy"),
         *(describe(found.occupancy) if found.occupancy else [NO_OCCUPANCY]),
         Heading("A plan that works"),
         *(describe(found.plan) if found.plan else [NO_PLAN]),
     ]
+
+
+def verdict(found: Exploration) -> Document:
+    """A kernel that does not fit is the headline, even though HIP's checks pass it."""
+    banner, *rest = launch.verdict(found.check)
+    if found.occupancy and found.occupancy.cannot_launch and found.check.is_sound:
+        banner = Banner(
+            "error", "Cannot launch", f"The sizes are legal, but {found.occupancy.cannot_launch}."
+        )
+    return [banner, *rest]

@@ -34,9 +34,9 @@ def verdict(check: LaunchCheck) -> Document:
     ]
     blocks: list[Block] = [_banner(check)]
     if check.alternatives:
-        others = [f"{_in_words(other)}, as in {SOURCES[other.source]}" for other in check.alternatives]
+        others = [_alternative(other, check) for other in check.alternatives]
         blocks.append(
-            Banner("warning", "Unverified", f"ROCm {check.rocm} may instead give: {'; or '.join(others)}.")
+            Banner("warning", "Unverified", f"ROCm {check.rocm} may instead give {'; or '.join(others)}.")
         )
     blocks.append(Facts(facts))
     return [*blocks, Bullets(check.notes)] if check.notes else blocks
@@ -58,7 +58,7 @@ def rules(check: LaunchCheck) -> Document:
 def releases(check: LaunchCheck) -> Document:
     outcomes = check.across_releases()
     rows = [
-        [SOURCES[outcome.source] + " (chosen)" * (outcome.source == check.outcome.source), _in_words(outcome)]
+        [SOURCES[outcome.source] + " ←" * (outcome.source == check.outcome.source), _in_words(outcome)]
         for outcome in outcomes
     ]
     return [
@@ -78,6 +78,10 @@ def _banner(check: LaunchCheck) -> Banner:
         return Banner(
             "error", "Silent wrap", f"HIP returns success, but {ran}. Nothing enforces {_broken(step)}"
         )
+    if not check.launch.kernel_fits:
+        return Banner(
+            "error", "Wrong GPU", "The sizes are legal, but the kernel is built for another target."
+        )
     if step_in_doubt := check.broken_rule:
         return Banner("warning", "May be refused", f"This release may enforce {_broken(step_in_doubt)}")
     return Banner("ok", "Accepted", f"The whole grid runs: {counted(check.work_items, 'work-item')}.")
@@ -91,8 +95,15 @@ def _in_words(outcome: Outcome) -> str:
     if outcome.error:
         return outcome.error + " after a wrap" * outcome.wrapped
     if outcome.wrapped:
-        return f"a silent wrap that runs {counted(outcome.work_items_run, 'work-item')}"
+        return f"silent wrap, {outcome.work_items_run:,} run"
     return "success" + " (unverified)" * _in_doubt(outcome)
+
+
+def _alternative(other: Outcome, check: LaunchCheck) -> str:
+    what = f"a {_in_words(other)}" if other.wrapped and not other.error else _in_words(other)
+    if other.source == check.outcome.source:
+        return f"{what}, if it checks that `{other.steps[-1].requirement}`"
+    return f"{what}, as in {SOURCES[other.source]}"
 
 
 def _in_doubt(outcome: Outcome) -> bool:

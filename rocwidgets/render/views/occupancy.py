@@ -22,10 +22,10 @@ _UNITS = {
 
 @describe.register
 def _occupancy(estimate: Occupancy) -> Document:
-    return [*headline(estimate), *limits(estimate)]
+    return [*_headline(estimate), *_limits(estimate)]
 
 
-def headline(estimate: Occupancy) -> Document:
+def _headline(estimate: Occupancy) -> Document:
     if estimate.cannot_launch:
         return [Banner("error", "Cannot launch", f"On {estimate.arch}, {estimate.cannot_launch}.")]
     waves, most = estimate.waves_per_simd, estimate.limits["hardware"]
@@ -36,7 +36,7 @@ def headline(estimate: Occupancy) -> Document:
     return [Banner("ok" if waves == most else "info", f"{waves} of {most} waves per SIMD", text)]
 
 
-def limits(estimate: Occupancy) -> Document:
+def _limits(estimate: Occupancy) -> Document:
     registers = _amount("vgprs", estimate.vgprs) + f", {_amount('agprs', estimate.agprs)}" * bool(
         estimate.agprs
     )

@@ -33,7 +33,8 @@ _LEGEND = (
 
 @describe.register
 def _sizing(sizing: Sizing) -> Document:
-    return [*verdict(sizing), *solvers(sizing), *reference(sizing)]
+    written = Details("As a key, a command and PyTorch", notations(sizing.convolution))
+    return [*verdict(sizing), *indices(sizing), *solvers(sizing), written]
 
 
 def verdict(sizing: Sizing) -> Document:
@@ -61,11 +62,11 @@ def solvers(sizing: Sizing) -> Document:
     return [*blocks, Paragraph(_LEGEND, muted=True)]
 
 
-def reference(sizing: Sizing) -> Document:
-    blocks: list[Block] = []
-    if uses := sizing.indices:
-        blocks += [Heading(f"GEMM's indices in ROCm {sizing.release}, in elements"), _indices(uses)]
-    return [*blocks, Details("As a key, a command and PyTorch", notations(sizing.convolution))]
+def indices(sizing: Sizing) -> Document:
+    uses = sizing.indices
+    return (
+        [Heading(f"GEMM's indices in ROCm {sizing.release}, in elements"), _index_table(uses)] if uses else []
+    )
 
 
 def _all_clear(sizing: Sizing) -> Banner:
@@ -108,8 +109,10 @@ def _pass(rows: list[SolverRow]) -> Document:
         cells = [[_name(row), *_size(row), _status(row)] for row in shown]
         tones: list[Tone] = ["info" if row.status == "applicable" else "neutral" for row in shown]
         blocks.append(Table(["Solver", "Bytes", "Size", "Applies"], cells, tones))
-    if workings := [f"{row.solver}\n  {row.formula}" for row in shown if row.workspace_bytes]:
-        blocks.append(Code("\n".join(workings)))
+    sized = [row for row in shown if row.workspace_bytes]
+    blocks += [_working([row]) for row in sized if row.solver in gemm.FORMULAS[row.direction]]
+    if others := [row for row in sized if row.solver not in gemm.FORMULAS[row.direction]]:
+        blocks.append(Details("The other solvers' formulas", [_working(others)]))
     if free := [row.solver for row in possible if row not in shown]:
         summary = f"{counted(len(free), 'solver')} with no workspace, depending on the GPU"
         blocks.append(Details(summary, [Paragraph(", ".join(free))]))
@@ -117,6 +120,10 @@ def _pass(rows: list[SolverRow]) -> Document:
         table = Table(["Solver", "Bytes", "Why not"], ruled_out)
         blocks.append(Details(f"{counted(len(ruled_out), 'solver')} not applicable", [table]))
     return blocks
+
+
+def _working(rows: list[SolverRow]) -> Code:
+    return Code("\n".join(f"{row.solver}\n  {row.formula}" for row in rows))
 
 
 def _name(row: SolverRow) -> str:
@@ -132,18 +139,10 @@ def _status(row: SolverRow) -> str:
     return f"{row.status} ({row.reason})" if row.reason else row.status
 
 
-def _indices(uses: list[IndexUse]) -> Table:
+def _index_table(uses: list[IndexUse]) -> Table:
     rows = [
-        [
-            use.kernel,
-            use.quantity,
-            f"{use.value:,}",
-            "64-bit" if use.limit is None else f"{use.limit:,}",
-            f"ROCm {use.fixed_in}" if use.fixed_in else "",
-        ]
+        [f"{use.kernel}: {use.quantity}", f"{use.value:,}", "–" if use.limit is None else f"{use.limit:,}"]
         for use in uses
     ]
-    columns = ["Kernel", "Quantity", "Value", "Limit", "Widened in"]
-    used = len(columns) if any(use.fixed_in for use in uses) else -1
     tones: list[Tone] = ["error" if use.overflows else "neutral" for use in uses]
-    return Table(columns[:used], [row[:used] for row in rows], tones)
+    return Table(["Index", "Value", "Limit"], rows, tones)

@@ -172,6 +172,6 @@ class Calculator(StaticFaces, anywidget.AnyWidget):
         finally:
             self._screen = self._next_screen(message["id"])
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+    def _repr_mimebundle_(self, **options: Any) -> Any:
         self._draw()  # now, since the kernel may be busy with later cells when the view asks
         return super()._repr_mimebundle_(**options)

@@ -26,6 +26,7 @@ class Field:
     kind: Literal["text", "lines", "choice", "file"] = "text"
     width: Literal["narrow", "medium", "wide", "full"] = "narrow"
     hint: str = ""
+    starts_row: bool = False
 
 
 @dataclass(frozen=True)

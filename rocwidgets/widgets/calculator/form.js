@@ -99,7 +99,7 @@ function render({ model, el }) {
       sendNext();
     });
     fields.set(description.name, field);
-    return field.node;
+    return description.starts_row ? [element("div", { class: "rw-break" }), field.node] : [field.node];
   }
 
   function buildPanel(name) {
@@ -110,7 +110,7 @@ function render({ model, el }) {
 
   function buildSection(section) {
     const body = [
-      element("div", { class: "rw-fields" }, ...section.fields.map(buildField)),
+      element("div", { class: "rw-fields" }, ...section.fields.flatMap(buildField)),
       element("div", { class: "rw-panels" }, ...section.panels.map(buildPanel)),
     ];
     if (!section.title) return element("div", { class: "rw-section" }, ...body);

@@ -24,7 +24,7 @@ FIELDS = [
     Field("stride", "Stride"),
     Field("dilation", "Dilation"),
     Field("groups", "Groups"),
-    Field("dtype", "Data type", "choice"),
+    Field("dtype", "Data type", "choice", starts_row=True),
     Field("layouts", "Layout", "choice"),
     Field("directions", "Passes", "choice", "medium"),
     Field("transposed", "Mode", "choice"),
