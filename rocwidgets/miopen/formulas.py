@@ -169,13 +169,15 @@ def nhwc_transposes(p: Convolution, release: Release) -> Size | None:
         return None
     if release < (5, 0):
         return weights_in_fp32(p, release) if p.directions == "W" else ZERO
-    inputs, weights, outputs = p.input_elements, p.weight_elements, p.output_elements
+    image, taps, positions = prod(p.input_size), prod(p.filter_size), prod(p.output_size)
+    inputs, outputs = p.batch * p.in_channels * image, p.batch * p.out_channels * positions
+    weights = p.weight_elements
     result = outputs if p.directions == "F" else inputs if p.directions == "B" else weights
     copied = 0 if p.is_channels_last else p.element_bytes
     # With one channel or one position, the two layouts are the same bytes.
-    x = copied * inputs * (p.in_channels > 1 and prod(p.input_size) > 1)
-    w = copied * weights * (p.in_channels > p.groups and prod(p.filter_size) > 1)
-    y = copied * outputs * (p.out_channels > 1 and prod(p.output_size) > 1)
+    x = copied * inputs * (p.in_channels > 1 and image > 1)
+    w = copied * weights * (p.in_channels > p.groups and taps > 1)
+    y = copied * outputs * (p.out_channels > 1 and positions > 1)
     cast = 0 if p.dtype == "FP32" else 4 * result
     buffers = {"x": x, "w": w, "y": y, "cast": cast}
     if release < (5, 1):

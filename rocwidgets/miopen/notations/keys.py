@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 from rocwidgets.common.errors import InputError
 from rocwidgets.miopen.convolution import DEFAULT_LAYOUTS, ELEMENT_BYTES, Convolution, Sizes
@@ -210,9 +211,7 @@ def _from_network_config(match: re.Match[str]) -> Convolution:
         )
     steps = rest or (0,) * rank + (1,) * (2 * rank + 1)
     geometry = filter_size, steps[:rank], steps[rank : 2 * rank], steps[2 * rank : 3 * rank]
-    problem = _filled(
-        _template(geometry, steps[-1], direction, (layout, types, casts)), numbers[-1], *tensors
-    )
+    problem = _build(tensors, numbers[-1], geometry, steps[-1], direction, (layout, types, casts))
     return problem if rest else _with_inferred_steps(problem)
 
 
