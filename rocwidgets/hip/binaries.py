@@ -1,27 +1,31 @@
 """Any file that holds GPU code: a code object, a bundle, or a host library with a .hip_fatbin."""
 
-import io
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import IO
 
-from elftools.elf.elffile import ELFFile
-
-from rocwidgets.hip.bundles import MAGICS, PLAIN_MAGIC, Bundle, bundles_in
+from rocwidgets.common.units import MIB
+from rocwidgets.hip.bundles import MAGICS, MAX_ENTRIES, PLAIN_MAGIC, Bundle, bundles_in, target_in
 from rocwidgets.hip.code_objects import (
-    ELF_ERRORS,
+    ELF_MAGIC,
     CodeObject,
     DamagedError,
     Window,
     check_elf,
     is_gpu_elf,
     read_code_object,
+    read_sections,
+    section_content,
+    window_over,
 )
 from rocwidgets.hip.kernels import Kernel
 from rocwidgets.hip.targets import SPIRV, runs_on
 
-# Past this, only the bundles' indexes are read, which keeps the largest libraries quick and small in memory.
+# Past either, only the bundles' indexes are read, which keeps the largest libraries quick and small.
 KERNEL_LIMIT = 2000
+UNPACK_LIMIT = 256 * MIB
+
+HOST_BINARY = "host binary"
 _FATBIN = ".hip_fatbin"
 
 
@@ -29,71 +33,102 @@ _FATBIN = ".hip_fatbin"
 class Binary:
     kind: str = "code object"
     objects: list[CodeObject] = field(default_factory=list)
+    """Those that were opened."""
     kernels: list[Kernel] = field(default_factory=list)
+    has_unlisted_kernels: bool = False
+    target_counts: Counter[str] = field(default_factory=Counter)
     bundles: int = 0
     bundles_without_device: int = 0
+    unpacked_bytes: int = 0
     damage: DamagedError | None = None
     """What stopped the reading. All that came before it is kept."""
 
     @property
     def targets(self) -> dict[str, int]:
-        """The number of code objects for each target."""
-        return dict(sorted(Counter(item.target for item in self.objects).items()))
+        """The number of code objects for each target, opened or not."""
+        return dict(sorted(self.target_counts.items()))
 
 
 def read_binary(stream: IO[bytes], device: str | None = None) -> Binary:
     """With a `device` target, a bundle's kernels are read only from the objects that run on it."""
-    window = Window(stream, 0, stream.seek(0, io.SEEK_END))
-    binary = Binary()
+    window, binary = window_over(stream), Binary()
     try:
-        if section := _bundled_part(window, binary):
-            for bundle in bundles_in(section):
-                _add_bundle(binary, bundle, device)
-        elif binary.kind == "code object":
-            _add(binary, read_code_object(window, KERNEL_LIMIT))
+        if starts_like_bundle(window):
+            binary.kind = "bundle" if window.peek_at(0, 1) == PLAIN_MAGIC[:1] else "compressed bundle"
+            _add_bundles(binary, window, device)
+        elif is_gpu_elf(window):
+            _open(binary, window)
+            _count(binary, binary.objects[0].target)
+        else:
+            _add_host_binary(binary, window, device)
     except DamagedError as damage:
         binary.damage = damage
     return binary
 
 
-def _bundled_part(window: Window, binary: Binary) -> Window | None:
+def starts_like_bundle(window: Window) -> bool:
+    """True also of one that is cut inside its magic."""
     head = window.peek_at(0, len(PLAIN_MAGIC))
-    if head.startswith(MAGICS):
-        binary.kind = "bundle" if head == PLAIN_MAGIC else "compressed bundle"
-        return window
-    if head and PLAIN_MAGIC.startswith(head):
-        raise DamagedError("truncated", "it ends inside a bundle's header")
+    return bool(head) and any(magic.startswith(head[: len(magic)]) for magic in MAGICS)
+
+
+def _add_host_binary(binary: Binary, window: Window, device: str | None) -> None:
+    head = window.peek_at(0, 20)
+    if head.startswith(ELF_MAGIC) and len(head) == 20:  # long enough to have named an AMD GPU
+        binary.kind = HOST_BINARY
     check_elf(window)
-    if is_gpu_elf(window):
-        return None
-    binary.kind = "host binary"
-    try:
-        section = ELFFile(window).get_section_by_name(_FATBIN)  # type: ignore[arg-type]
-    except ELF_ERRORS as error:
-        raise DamagedError("corrupt", f"its sections cannot be read ({error!s:.80})") from None
-    if section is None or section["sh_type"] == "SHT_NOBITS":
-        return None
-    if section["sh_offset"] + section["sh_size"] > window.size:
-        raise DamagedError("truncated", f"its {_FATBIN} section runs past the end of the file")
-    return Window(window, section["sh_offset"], section["sh_size"])
+    for section in read_sections(window):
+        if section.name == _FATBIN and section.kind != "SHT_NOBITS" and section.size:
+            _add_bundles(binary, section_content(window, section), device)
+            return
+        # An object compiled with -fgpu-rdc has a section of bitcode for each target instead.
+        if section.name.startswith(PLAIN_MAGIC.decode()) and (target := target_in(section.name)):
+            _count(binary, target)
+
+
+def _add_bundles(binary: Binary, window: Window, device: str | None) -> None:
+    for bundle in bundles_in(window):
+        _add_bundle(binary, bundle, device)
+    if not binary.bundles and binary.kind == HOST_BINARY:
+        raise DamagedError("corrupt", f"its {_FATBIN} section holds no bundle")
+    if not binary.bundles:
+        raise DamagedError("truncated", "it ends inside a bundle's header")
 
 
 def _add_bundle(binary: Binary, bundle: Bundle, device: str | None) -> None:
     binary.bundles += 1
+    for entry in bundle.entries:
+        _count(binary, entry.target)
     fitting = [entry for entry in bundle.entries if device is None or runs_on(entry.target, device)]
-    binary.bundles_without_device += bool(bundle.entries and not fitting)
-    unread = list(bundle.entries)
-    if fitting and len(binary.kernels) < KERNEL_LIMIT:
-        with bundle.contents() as content_of:
-            for entry in fitting:
-                content = content_of(entry)
-                # SPIR-V, and the bitcode of an unlinked object, have a target but no kernels yet.
-                if entry.target != SPIRV and content.peek_at(0, 2) != b"BC":
-                    _add(binary, read_code_object(content, KERNEL_LIMIT - len(binary.kernels)))
-                    unread.remove(entry)
-    binary.objects += [CodeObject(entry.target, entry.size) for entry in unread]
+    if not fitting:
+        binary.bundles_without_device += bool(bundle.entries)
+        return
+    to_unpack = bundle.plain_size if bundle.is_compressed else 0
+    if _is_full(binary) or binary.unpacked_bytes + to_unpack > UNPACK_LIMIT:
+        binary.has_unlisted_kernels = True
+        return
+    binary.unpacked_bytes += to_unpack
+    with bundle.contents() as content_of:
+        for entry in fitting:
+            content = content_of(entry)
+            # SPIR-V, and the bitcode of an unlinked object, have a target but no kernels yet.
+            if entry.target != SPIRV and content.peek_at(0, 2) != b"BC":
+                _open(binary, content)
 
 
-def _add(binary: Binary, item: CodeObject) -> None:
+def _is_full(binary: Binary) -> bool:
+    return max(len(binary.kernels), len(binary.objects)) >= KERNEL_LIMIT
+
+
+def _open(binary: Binary, content: Window) -> None:
+    room = KERNEL_LIMIT - len(binary.kernels)
+    item = read_code_object(content, room + 1)
+    binary.has_unlisted_kernels |= len(item.kernels) > room
     binary.objects.append(item)
-    binary.kernels += item.kernels
+    binary.kernels += item.kernels[:room]
+
+
+def _count(binary: Binary, target: str) -> None:
+    binary.target_counts[target] += 1
+    if len(binary.target_counts) > MAX_ENTRIES:
+        raise DamagedError("corrupt", f"it names more than {MAX_ENTRIES:,} targets")

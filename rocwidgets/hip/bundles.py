@@ -44,15 +44,16 @@ class Bundle:
     def __init__(self, window: Window) -> None:
         self._window = window
         self.is_compressed = window.peek_at(0, 4) == COMPRESSED_MAGIC
-        self._plain_size, self._stored_size = window.size, 0
+        self.plain_size = window.size
         if self.is_compressed:
             self._read_compressed_header()
         with self._plain_stream() as stream:
             index = list(_read_index(stream))
         end = max((entry.offset + entry.size for entry in index), default=len(PLAIN_MAGIC))
-        if end > self._plain_size:
-            raise DamagedError("truncated", f"a bundle of {end:,} bytes is cut at {self._plain_size:,}")
-        self.size = self._stored_size if self.is_compressed else end
+        if end > self.plain_size:
+            raise DamagedError("truncated", f"a bundle of {end:,} bytes is cut at {self.plain_size:,}")
+        if not self.is_compressed:
+            self.size = self.plain_size = end
         # The host's entry is empty by design.
         self.entries = [entry for entry in index if entry.target]
 
@@ -62,15 +63,15 @@ class Bundle:
         if not self.is_compressed:
             yield lambda entry: Window(self._window, entry.offset, entry.size)
             return
-        with SpooledTemporaryFile(16 * MIB) as plain:
+        with SpooledTemporaryFile(4 * MIB) as plain:
             digest = hashlib.md5(usedforsecurity=False)
             with self._plain_stream() as stream:
-                while chunk := stream.read(min(_CHUNK, self._plain_size - plain.tell())):
+                while chunk := stream.read(min(_CHUNK, self.plain_size - plain.tell())):
                     digest.update(chunk)
                     plain.write(chunk)
-            if plain.tell() < self._plain_size:
+            if plain.tell() < self.plain_size:
                 raise DamagedError(
-                    "truncated", f"it unpacks to {plain.tell():,} of {self._plain_size:,} bytes"
+                    "truncated", f"it unpacks to {plain.tell():,} of {self.plain_size:,} bytes"
                 )
             if digest.digest()[:8] != self._hash:
                 raise DamagedError("corrupt", "a compressed bundle does not match its hash")
@@ -82,24 +83,27 @@ class Bundle:
             raise DamagedError(
                 "corrupt", f"unknown compressed bundle: version {version}, method {self._method}"
             )
-        *total, self._plain_size = _unpack(_COMPRESSED_SIZES[version], self._window)
+        *total, self.plain_size = _unpack(_COMPRESSED_SIZES[version], self._window)
         self._hash = _exactly(8, self._window)
         self._payload_at = self._window.tell()
         # Version 1 does not say where it ends.
-        self._stored_size = max(total[0] if total else 0, self._payload_at)
-        if self._stored_size > self._window.size:
-            raise DamagedError("truncated", f"{self._window.size:,} of {self._stored_size:,} bytes")
-        if self._plain_size > MAX_PLAIN_BYTES:
-            raise DamagedError("corrupt", f"a bundle claims {self._plain_size:,} bytes; the limit is 8 GiB")
+        self._payload_end = total[0] if total else self._window.size
+        self.size = total[0] if total else self._payload_at
+        if self.size > self._window.size:
+            raise DamagedError("truncated", f"{self._window.size:,} of {self.size:,} bytes")
+        if self.size < self._payload_at:
+            raise DamagedError("corrupt", f"a bundle claims {self.size} bytes, less than its header")
+        if self.plain_size > MAX_PLAIN_BYTES:
+            raise DamagedError("corrupt", f"a bundle claims {self.plain_size:,} bytes; the limit is 8 GiB")
 
     @contextmanager
     def _plain_stream(self) -> Iterator[_Readable]:
         if not self.is_compressed:
             yield Window(self._window, 0, self._window.size)
             return
-        payload = Window(self._window, self._payload_at, self._window.size - self._payload_at)
+        payload = Window(self._window, self._payload_at, self._payload_end - self._payload_at)
         try:
-            yield zstandard.ZstdDecompressor().stream_reader(payload) if self._method else _Inflater(payload)  # type: ignore[arg-type]
+            yield zstandard.ZstdDecompressor().stream_reader(payload) if self._method else _Inflater(payload)
         except (zstandard.ZstdError, zlib.error) as error:
             raise DamagedError("corrupt", f"a bundle does not decompress ({error})") from None
 
@@ -108,12 +112,20 @@ def bundles_in(window: Window) -> Iterator[Bundle]:
     """A library's .hip_fatbin holds one bundle for each source file, with padding between them."""
     position = 0
     while position < window.size:
-        if window.peek_at(position, len(PLAIN_MAGIC)).startswith(MAGICS):
-            bundle = Bundle(Window(window, position, window.size - position))
+        ahead = window.peek_at(position, _ALIGNMENT)
+        start = position + len(ahead) - len(ahead.lstrip(b"\0"))
+        if window.peek_at(start, len(PLAIN_MAGIC)).startswith(MAGICS):
+            bundle = Bundle(Window(window, start, window.size - start))
             yield bundle
-            position += bundle.size
+            position = start + bundle.size
         else:
             position = round_up(position + 1, _ALIGNMENT)
+
+
+def target_in(entry_id: str) -> str:
+    """Of an id such as `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`; empty for the host's."""
+    target = re.search(rf"(?:gfx\d[\w:+-]{{0,40}}|{SPIRV})$", entry_id)
+    return target[0] if target else ""
 
 
 class _Inflater:
@@ -125,9 +137,11 @@ class _Inflater:
     def read(self, size: int) -> bytes:
         data = b""
         while len(data) < size and not self._state.eof:
-            if not (packed := self._state.unconsumed_tail or self._source.read(_CHUNK)):
+            packed = self._state.unconsumed_tail or self._source.read(_CHUNK)
+            unpacked = self._state.decompress(packed, size - len(data))
+            if not packed and not unpacked:
                 break
-            data += self._state.decompress(packed, size - len(data))
+            data += unpacked
         return data
 
 
@@ -141,9 +155,7 @@ def _read_index(stream: _Readable) -> Iterator[Entry]:
         offset, size, id_length = _unpack("<QQQ", stream)
         if id_length > _MAX_ID_LENGTH:
             raise DamagedError("corrupt", f"a bundle entry's id claims {id_length:,} bytes")
-        name = _exactly(id_length, stream).decode(errors="replace")
-        target = re.search(rf"(?:gfx\d[\w:+-]*|{SPIRV})$", name)
-        yield Entry(target[0] if target else "", offset, size)
+        yield Entry(target_in(_exactly(id_length, stream).decode(errors="replace")), offset, size)
 
 
 def _unpack(layout: str, stream: _Readable) -> tuple[int, ...]:
@@ -153,5 +165,5 @@ def _unpack(layout: str, stream: _Readable) -> tuple[int, ...]:
 def _exactly(size: int, stream: _Readable) -> bytes:
     data = stream.read(size)
     if len(data) < size:
-        raise DamagedError("truncated", "it ends inside a bundle's index")
+        raise DamagedError("truncated", "it ends inside a bundle's header")
     return data

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
+
+from rocwidgets.common.errors import InputError
 
 TYPE_FLAGS = ("--half", "--int8", "--float", "--bfloat16", "--double")
 
@@ -16,24 +19,17 @@ _SWITCHES = {
     *("--dry-run", "--rethrow"),
 }
 _VALUE_FLAGS = {
-    *(
-        "--tolerance",
-        "-t",
-        "--batch-factor",
-        "-n",
-        "--repeat",
-        "--verification-cache",
-        "-C",
-        "--config-iter-start",
-    ),
-    *("-i", "--help", "-h", "--input", "--weights", "--pads_strides_dilations", "--trans_output_pads"),
-    *("--in_layout", "--fil_layout", "--out_layout", "--cmode", "--pmode", "--group-count", "--search"),
-    "--generate-float",
+    *("--tolerance", "-t", "--batch-factor", "-n", "--repeat", "--verification-cache", "-C"),
+    *("--config-iter-start", "-i", "--help", "-h"),
+    *("--input", "--weights", "--pads_strides_dilations", "--trans_output_pads", "--group-count"),
+    *("--in_layout", "--fil_layout", "--out_layout", "--cmode", "--pmode", "--search", "--generate-float"),
 }
+_OTHER_PROGRAM = re.compile(r"(?:TARGET_FILE:|/|^)test_(?!conv2d\b)\w+>?$")
+_MISSPELT_TYPE = re.compile(r"--(?:b?fp?|b?float|int)\d+")
 _DIRECT_SOLVER = re.compile(r"Conv(?:Direct|Ocl|Asm(?!Implicit))|(?:2|11|13|17|24|85|86|87)$")
-_TOKEN = re.compile(r'#\[\[.*?(?:\]\]|\Z)|#[^\n]*|"(?:\\.|[^"\\])*"?|[()]|[^\s()#"]+', re.DOTALL)
+_TOKEN = re.compile(r'#\[(=*)\[.*?(?:\]\1\]|\Z)|#[^\n]*|"(?:\\.|[^"\\])*+"?|[()]|[^\s()#"]+', re.DOTALL)
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_MAX_EXPANSION = 20_000
+_MAX_EXPANSION = 5_000_000
 
 
 class Command(NamedTuple):
@@ -55,24 +51,51 @@ class Problem(NamedTuple):
     text: str
 
 
+class _Variables:
+    def __init__(self) -> None:
+        self._values: dict[str, str] = {}
+        self._expanded = 0
+
+    def assign(self, name: str, words: list[str]) -> None:
+        # The type variable is set in branches, by the kind of build, so it stays as it is written.
+        if name != _TYPE_VARIABLE:
+            self._values[name] = " ".join(
+                takewhile(lambda word: word not in ("CACHE", "PARENT_SCOPE"), words)
+            )
+
+    def append(self, name: str, words: list[str]) -> None:
+        self.assign(name, [self._value(name, ""), *words])
+
+    def expand(self, token: str) -> list[str]:
+        value = _VARIABLE.sub(lambda match: self._value(match[1], match[0]), token.strip('"'))
+        return value.replace(";", " ").split()
+
+    def _value(self, name: str, default: str) -> str:
+        value = self._values.get(name, default)
+        self._expanded += len(value)
+        if self._expanded > _MAX_EXPANSION:
+            raise InputError(f"its variables expand to more than {_MAX_EXPANSION:,} characters")
+        return value
+
+
 def parse_commands(text: str) -> list[Command]:
     """Each COMMAND of each add_custom_test, with the variables that the text sets expanded."""
-    variables: dict[str, str] = {}
+    variables = _Variables()
     commands: list[Command] = []
-    for name, arguments in _calls(text):
-        words = [(line, word) for line, token in arguments for word in _expanded(token, variables)]
-        if name == "set" and words and words[0][1] != _TYPE_VARIABLE:
-            variables[words[0][1]] = " ".join(word for _, word in words[1:])[:_MAX_EXPANSION]
-        elif name == "list" and len(words) > 2 and words[0][1] == "APPEND":
-            values = [variables.get(words[1][1], ""), *(word for _, word in words[2:])]
-            variables[words[1][1]] = " ".join(values)[:_MAX_EXPANSION]
-        elif name == "add_custom_test" and words:
-            starts = [at for at, (_, word) in enumerate(words) if word == "COMMAND"]
-            switches = frozenset(word for _, word in words if word.endswith(("_ENABLED", "_DISABLED")))
-            for start, end in zip(starts, [*starts[1:], len(words)], strict=False):
-                commands.append(
-                    Command(words[0][1], switches, words[start][0], [w for _, w in words[start + 1 : end]])
-                )
+    for name, arguments in _calls(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))):
+        placed = [(line, word) for line, token in arguments for word in variables.expand(token)]
+        words = [word for _, word in placed]
+        if name == "set" and words:
+            variables.assign(words[0], words[1:])
+        elif name == "list" and len(words) > 2 and words[0] == "APPEND":
+            variables.append(words[1], words[2:])
+        elif name == "add_custom_test":
+            starts = [at for at, word in enumerate(words) if word == "COMMAND"]
+            switches = frozenset(word for word in words if word.endswith(("_ENABLED", "_DISABLED")))
+            commands += [
+                Command(words[0], switches, placed[start][0], words[start + 1 : end])
+                for start, end in pairwise([*starts, len(words)])
+            ]
     return commands
 
 
@@ -88,7 +111,7 @@ def lint(command: Command) -> Iterator[Problem]:
         (word.partition("=")[2] for word in words if word.startswith("MIOPEN_DEBUG_FIND_ONLY_SOLVER=")), ""
     )
     if (
-        "--half" in types
+        command.dtype == "half"
         and solver
         and not _DIRECT_SOLVER.match(solver)
         and "OCL_DISABLED" not in command.switches
@@ -111,18 +134,18 @@ def lint(command: Command) -> Iterator[Problem]:
 
 
 def _lint_flags(command: Command) -> Iterator[Problem]:
+    # Only test_conv2d's flags are known here. Of another program's, only a misspelt type is surely unknown.
+    knows_flags = not any(map(_OTHER_PROGRAM.search, command.words))
     lists: dict[str, list[str]] = {}
     flag = ""
     for word in command.words:
         if word in _SWITCHES or word in _VALUE_FLAGS or word in _DIRECTION_FLAGS:
             lists[flag := word] = []
-        elif flag in _SWITCHES and word.startswith("--"):
-            yield Problem(
-                "ignored-flag",
-                "error",
-                command,
-                f"{word} is unknown, and after {flag} it is dropped in silence",
-            )
+        elif flag in _SWITCHES and word.startswith("--") and (knows_flags or _MISSPELT_TYPE.fullmatch(word)):
+            text = f"{word} is unknown, and after {flag} it is dropped in silence"
+            yield Problem("ignored-flag", "error", command, text)
+        elif word.startswith("--") or _is_unresolved(word):
+            flag = ""  # it may open a list of its own
         elif flag:
             lists[flag].append(word)
     if lists.keys() >= _DIRECTION_FLAGS:
@@ -130,6 +153,8 @@ def _lint_flags(command: Command) -> Iterator[Problem]:
     channels = [*lists.get("--input", [])[1:2], *lists.get("--weights", [])[1:2]]
     if (
         lists.get("--group-count", ["1"]) == ["1"]
+        and not "".join(lists.get("--cmode", [])).lower().startswith("trans")
+        and not any(_is_unresolved(word) for word in command.words)
         and len(set(channels)) == 2
         and all(map(str.isdigit, channels))
     ):
@@ -137,13 +162,12 @@ def _lint_flags(command: Command) -> Iterator[Problem]:
         yield Problem("tests-nothing", "error", command, text)
 
 
-def _expanded(token: str, variables: dict[str, str]) -> list[str]:
-    value = _VARIABLE.sub(lambda match: variables.get(match[1], match[0]), token.strip('"')[:_MAX_EXPANSION])
-    return value[:_MAX_EXPANSION].replace(";", " ").split()
+def _is_unresolved(word: str) -> bool:
+    return any(name != _TYPE_VARIABLE for name in _VARIABLE.findall(word))
 
 
 def _calls(text: str) -> Iterator[tuple[str, list[tuple[int, str]]]]:
-    name, depth, line, position = "", 0, 1, 0
+    name, opened, depth, line, position = "", 0, 0, 1, 0
     arguments: list[tuple[int, str]] = []
     for match in _TOKEN.finditer(text):
         token = match[0]
@@ -160,4 +184,6 @@ def _calls(text: str) -> Iterator[tuple[str, list[tuple[int, str]]]]:
         elif depth:
             arguments.append((line, token))
         else:
-            name = token
+            name, opened = token, line
+    if depth:
+        raise InputError(f"the call to {name[:40]} on line {opened} is never closed")

@@ -1,5 +1,6 @@
 """Find-db records, old and new, and the names of MIOpen's database files."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from rocwidgets.miopen.convolution import Convolution
 from rocwidgets.miopen.notations.keys import whole_key
 
 _OLD_ITEM_PREFIX = "miopenConvolution"
-_FILE_TARGET = re.compile(r"(?<![a-z\d])(gfx[\da-f]{3,7})(?=_|\.(?:HIP|OpenCL|u?k?db)\b)")
+_FILE_TARGET = re.compile(r"(?<![a-z\d])(gfx[\da-f]{3,8})(?=_|\.(?:HIP|OpenCL|u?k?db)\b)")
 _FILE_VERSION = re.compile(r"\.(?:HIP|OpenCL)\.(\d{1,2})_(\d{1,2})_(\d{1,2})")
 
 
@@ -46,13 +47,20 @@ def parse_item(item: str) -> Timing:
     try:
         if name.startswith(_OLD_ITEM_PREFIX):
             solver, time, workspace, _, _, *_ = fields
-            return Timing(solver, float(time), int(workspace), name)
+            return _timing(solver, time, workspace, name)
         time, workspace, algorithm = fields
-        if name and algorithm.startswith(_OLD_ITEM_PREFIX):
-            return Timing(name, float(time), int(workspace), algorithm)
+        if algorithm.startswith(_OLD_ITEM_PREFIX):
+            return _timing(name, time, workspace, algorithm)
     except ValueError:
         pass
     raise InputError(f"{item[:60]!r} is not a solver with its time and workspace")
+
+
+def _timing(solver: str, time: str, workspace: str, algorithm: str) -> Timing:
+    # A record written over the end of another leaves a key inside an item.
+    if not solver or "=" in solver + algorithm or math.isnan(float(time)) or int(workspace) < 0:
+        raise ValueError(solver)
+    return Timing(solver, float(time), int(workspace), algorithm)
 
 
 def target_in_file_name(text: str) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rocwidgets.common.units import MIB
-from rocwidgets.hip.bundles import MAGICS
+from rocwidgets.hip.bundles import MAGICS, PLAIN_MAGIC, Bundle
 from rocwidgets.hip.code_objects import DamagedError, Window, check_elf, window_on
 
 MAX_OBJECT_BYTES = 256 * MIB
@@ -24,12 +24,13 @@ class CacheEntry(NamedTuple):
 
 
 def object_problem(window: Window) -> str:
-    if window.peek_at(0, 24).startswith(MAGICS):
-        return ""
     try:
-        check_elf(window)
+        if window.peek_at(0, len(PLAIN_MAGIC)).startswith(MAGICS):
+            Bundle(window)
+        else:
+            check_elf(window)
     except DamagedError as damage:
-        return str(damage) if damage.kind == "foreign" else f"{damage.kind}: {damage}"
+        return damage.summary
     return ""
 
 
@@ -42,24 +43,24 @@ def cache_entries(database: sqlite3.Connection) -> Iterator[CacheEntry]:
     checks = "kernel_hash, uncompressed_size" if "kernel_hash" in _columns(database) else "NULL, 0"
     query = f"SELECT rowid, kernel_name, CAST(kernel_blob AS BLOB), {checks} FROM kern_db"
     for row, name, blob, digest, size in database.execute(query):
-        try:
-            content = _unpacked(blob or b"", size)
-        except (OSError, ValueError) as error:
-            yield CacheEntry(row, str(name), len(blob or b""), storage_problem=f"bad compression: {error}")
-            continue
-        if (
-            digest is not None
-            and str(digest).lower() != hashlib.md5(content, usedforsecurity=False).hexdigest()
-        ):
-            yield CacheEntry(
-                row, str(name), len(content), storage_problem="its bytes do not match their MD5 hash"
-            )
-        else:
-            yield CacheEntry(row, str(name), len(content), object_problem(window_on(content)))
+        yield _entry(row, str(name), blob or b"", digest, size)
+
+
+def _entry(row: int, name: str, blob: bytes, digest: object, size: object) -> CacheEntry:
+    try:
+        content = _unpacked(blob, size)
+    except (OSError, ValueError) as error:
+        return CacheEntry(row, name, len(blob), storage_problem=f"bad compression: {error}")
+    if digest is not None and str(digest).lower() != hashlib.md5(content, usedforsecurity=False).hexdigest():
+        return CacheEntry(row, name, len(content), storage_problem="its bytes do not match their MD5 hash")
+    return CacheEntry(row, name, len(content), object_problem(window_on(content)))
 
 
 def _columns(database: sqlite3.Connection) -> set[str]:
-    return {column[1] for column in database.execute("PRAGMA table_info(kern_db)")}
+    # Only a table will do: a view of that name could be a query that never ends.
+    query = """SELECT info.name FROM sqlite_master AS item, pragma_table_info(item.name) AS info
+        WHERE item.type = 'table' AND item.name = 'kern_db'"""
+    return {name for (name,) in database.execute(query)}
 
 
 def _unpacked(blob: bytes, size: object) -> bytes:
