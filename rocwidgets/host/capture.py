@@ -1,0 +1,142 @@
+"""`capture`: run a command with the logging that a diagnosis needs, and save it with the machine's facts."""
+
+import contextlib
+import platform
+import shutil
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, Any
+
+from rocwidgets import __version__
+from rocwidgets.common.errors import InputError
+from rocwidgets.common.files import write_atomically
+from rocwidgets.host import capture_folder as names
+from rocwidgets.host.capture_folder import CaptureFiles, claim_files, put_earlier_away
+from rocwidgets.host.probes import OK, Answer, KernelLog, machine_probes
+from rocwidgets.host.ranks import Rank, current_rank
+from rocwidgets.host.running import run
+from rocwidgets.host.variables import recorded_lines, with_logging
+
+_SIGNAL_STATUS = 128
+
+
+@dataclass
+class Capture:
+    files: CaptureFiles
+    rank: Rank
+    manifest: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def exit_status(self) -> int:
+        """As a shell gives it: 128 plus the number of a signal that ended the command."""
+        return int(self.manifest["exit_status"])
+
+    def summary(self) -> list[str]:
+        killer = self.manifest["signal"]
+        ending = f"was ended by {killer}" if killer else f"exited with status {self.exit_status}"
+        saved = ", ".join(path.name for path in self.files.texts())
+        probes = self.manifest["probes"].items()
+        troubles = "; ".join(f"{name}: {outcome}" for name, outcome in probes if outcome != OK)
+        return [
+            f"The command {ending}. Saved in {self.files.folder}: {saved}.",
+            *[f"{troubles}."] * bool(troubles),
+            *self.notes,
+        ]
+
+    def update(self, **fields: Any) -> None:
+        self.manifest |= fields
+        with self.noting_failure(names.MANIFEST):
+            self.files.write_manifest(self.manifest)
+
+    def save_answer(self, name: str, probe: Callable[[], Answer]) -> str:
+        answer = probe()
+        if answer.text.strip():
+            with self.noting_failure(name):
+                write_atomically(self.files.path(name), answer.text)
+        return answer.outcome
+
+    @contextlib.contextmanager
+    def noting_failure(self, name: str) -> Iterator[None]:
+        """A full disk must not end the command, nor hide its status."""
+        try:
+            yield
+        except OSError as error:
+            if (note := f"{self.files.path(name)} is incomplete: {error.strerror}.") not in self.notes:
+                self.notes.append(note)
+
+
+def capture(command: Sequence[str], folder: Path, screen: IO[bytes], *, trace: bool = False) -> Capture:
+    """The command's output goes to `screen` as well as into `folder`."""
+    if shutil.which(command[0]) is None:
+        hint = "; no shell is used, so give each word apart" if " " in command[0] or "=" in command[0] else ""
+        raise InputError(f"cannot run {command[0]!r}: it is not found or not executable{hint}", "command")
+    started, environment = datetime.now(UTC), with_logging(trace)
+    result = _begin(folder, {"command": list(command), "trace": trace, "started": _stamp(started)})
+    try:
+        write_atomically(result.files.path(names.ENVIRONMENT), recorded_lines(environment))
+        # One rank speaks for each node.
+        with contextlib.nullcontext() if result.rank.on_node else _probing(command, started, result):
+            code = _run_saving(command, environment, result, screen)
+            result.update(exit_status=code if code >= 0 else _SIGNAL_STATUS - code, signal=_signal_name(code))
+    finally:
+        result.update(files=[path.name for path in result.files.texts()], finished=_stamp(datetime.now(UTC)))
+    return result
+
+
+@contextlib.contextmanager
+def _probing(command: Sequence[str], started: datetime, result: Capture) -> Iterator[None]:
+    """The probes run beside the command, not after it: once the GPU has faulted, rocminfo may hang."""
+    kernel_log, probes = KernelLog(started.timestamp()), machine_probes(command)
+    with ThreadPoolExecutor(len(probes) + 1) as pool:
+        asked = {name: pool.submit(result.save_answer, name, probe) for name, probe in probes.items()}
+        yield
+        asked[names.DMESG] = pool.submit(result.save_answer, names.DMESG, kernel_log.new_lines)
+    result.update(probes={Path(name).stem: outcome.result() for name, outcome in asked.items()})
+
+
+def _begin(folder: Path, request: dict[str, Any]) -> Capture:
+    rank = current_rank()
+    try:
+        earlier = put_earlier_away(folder, rank)
+        files = claim_files(folder, rank)
+    except OSError as error:
+        raise InputError(f"cannot write to the folder {folder}: {error.strerror}", "output") from None
+    result = Capture(files, rank, {"rocwidgets": __version__, "platform": platform.platform(), **request})
+    result.notes += [f"The earlier capture is now in {place}." for place in earlier]
+    result.update(rank=rank.number, finished=None, exit_status=None, signal=None, probes={}, files=[])
+    return result
+
+
+def _run_saving(
+    command: Sequence[str], environment: dict[str, str], result: Capture, screen: IO[bytes]
+) -> int:
+    # Unbuffered, so that the log is whole even if this process is killed.
+    with result.files.path(names.OUTPUT).open("xb", buffering=0) as log:
+
+        def receive(chunk: bytes) -> None:
+            with result.noting_failure(names.OUTPUT):
+                unsaved = chunk
+                while unsaved:
+                    unsaved = unsaved[log.write(unsaved) :]
+            with contextlib.suppress(OSError):  # whoever was watching has gone, as after `| head`
+                screen.write(chunk)
+                screen.flush()
+
+        try:
+            return run(command, environment, receive)
+        except OSError as error:
+            raise InputError(f"cannot run {command[0]!r}: {error.strerror}", "command") from None
+
+
+def _signal_name(code: int) -> str | None:
+    known = {number.value: number.name for number in signal.Signals}
+    return known.get(-code, f"signal {-code}") if code < 0 else None
+
+
+def _stamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds")

@@ -1,0 +1,38 @@
+"""What a file is, and so which module examines it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from rocwidgets.hip.bundles import MAGICS
+from rocwidgets.hip.code_objects import ELF_MAGIC
+from rocwidgets.host import gpu_code, sqlite_databases, test_lists, text_databases
+from rocwidgets.host.examined import Examined
+from rocwidgets.host.text_files import open_text
+
+_SNIFFED_CHARACTERS = 2**18
+
+
+def examiner_for(path: Path, device: str | None) -> Callable[[Path], Examined] | None:
+    """By content. The name decides only for a file too damaged, or too empty, to say what it is."""
+
+    def examine_code(path: Path) -> Examined:
+        return gpu_code.examine_gpu_code(path, device)
+
+    with path.open("rb") as stream:
+        head = stream.read(32)
+    if head.startswith((ELF_MAGIC, *MAGICS)):
+        return examine_code
+    if head.startswith(sqlite_databases.MAGIC):
+        return sqlite_databases.examine_sqlite
+    with open_text(path) as text_stream:
+        text = text_stream.read(_SNIFFED_CHARACTERS)
+    if text_databases.FIND_RECORD.search(text) or path.name.endswith(text_databases.FIND_DB_SUFFIXES):
+        return text_databases.examine_find_db
+    if test_lists.TEST_CALL.search(text) or path.name.endswith(test_lists.SUFFIXES):
+        return test_lists.examine_test_list
+    if path.name.endswith(text_databases.PERF_DB_SUFFIXES):
+        return text_databases.examine_perf_db
+    if path.name.endswith(sqlite_databases.SUFFIXES):
+        return sqlite_databases.examine_sqlite
+    is_linker_script = "GROUP" in text or "INPUT" in text  # as libc.so is
+    return examine_code if gpu_code.NAME.search(path.name) and not is_linker_script else None

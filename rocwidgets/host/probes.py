@@ -1,0 +1,156 @@
+"""What the machine says about itself without privileges. A tool that is missing or hangs is only noted."""
+
+import contextlib
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import NamedTuple
+
+from rocwidgets.common.units import MIB
+from rocwidgets.host import capture_folder as names
+from rocwidgets.host.variables import is_recorded
+
+TIMEOUT_SECONDS = 15.0
+OK, NOT_FOUND = "ok", "not found"
+
+_MAX_BYTES = 16 * MIB
+_KERNEL_LINE = re.compile(r"amdgpu|\bkfd\b|\[drm", re.IGNORECASE)
+_PACKAGE_LINE = re.compile(
+    r"(?:[\w.+-]*(?:rocm|amdgpu|amdhip|miopen|comgr)|(?:lib)?(?:hsa|rccl|hip(?:-|blas|cc|rtc)|roc(?:blas|[rt]\b))"
+    r"|torch|triton|jax|tensorflow|onnxruntime|vllm|flash.attn|xformers|bitsandbytes|cupy|amdsmi)[\w.+-]*==\S+",
+    re.IGNORECASE,
+)
+_LIST_DISTRIBUTIONS = """
+import sys
+sys.path = [entry for entry in sys.path if entry]
+from importlib.metadata import distributions
+for item in distributions():
+    print("%s==%s" % (item.metadata["Name"], item.version))
+"""
+_PACKAGE_MANAGERS = (
+    ("dpkg-query", "-W", "-f", "${db:Status-Status} ${Package}==${Version}\n"),
+    ("rpm", "-qa", "--qf", "installed %{NAME}==%{VERSION}-%{RELEASE}\n"),
+)
+
+
+class Answer(NamedTuple):
+    outcome: str
+    text: str = ""
+
+
+def machine_probes(command: Sequence[str]) -> dict[str, Callable[[], Answer]]:
+    """For each file of a capture, what fills it."""
+    return {
+        names.ROCMINFO: partial(ask, "rocminfo"),
+        names.HIPCONFIG: _hipconfig,
+        names.HIPINFO: partial(ask, "hipInfo"),
+        names.PYTHON_PACKAGES: partial(_python_packages, command[0]),
+        names.SYSTEM_PACKAGES: _system_packages,
+    }
+
+
+def ask(tool: str, *arguments: str) -> Answer:
+    program = shutil.which(tool) or shutil.which(
+        tool, path=os.pathsep.join(str(r / "bin") for r in _rocm_roots())
+    )
+    if program is None:
+        return Answer(NOT_FOUND)
+    try:
+        # Not a pipe: a tool that is stuck in the driver cannot be killed, and would hold a pipe open.
+        with TemporaryFile() as output:
+            process = subprocess.Popen(
+                [program, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+            outcome = _wait_for(process)
+            output.seek(max(0, output.seek(0, os.SEEK_END) - _MAX_BYTES))
+            return Answer(outcome, output.read(_MAX_BYTES).decode(errors="replace"))
+    except OSError as error:
+        return Answer(f"could not start: {error.strerror}")
+
+
+class KernelLog:
+    """amdgpu's lines from now on. dmesg's clock drifts, so its new lines are told by comparison instead."""
+
+    def __init__(self, now: float) -> None:
+        self._since, self._before = f"@{int(now)}", ask("dmesg")
+
+    def new_lines(self) -> Answer:
+        answer = ask("dmesg") if self._before.outcome == OK else self._before
+        if answer.outcome != OK:
+            # Where dmesg needs root, the journal may still be open to this user.
+            journal = ask("journalctl", "--dmesg", "--quiet", "--no-pager", "--since", self._since)
+            if journal.outcome != OK or not journal.text.strip():
+                return Answer(answer.outcome)
+            answer = journal
+        old = Counter(self._before.text.splitlines())
+        lines = []
+        for line in filter(_KERNEL_LINE.search, answer.text.splitlines()):
+            old[line] -= 1
+            if old[line] < 0:
+                lines.append(f"{line}\n")
+        return Answer(OK, "".join(lines))
+
+
+def _wait_for(process: subprocess.Popen[bytes]) -> str:
+    try:
+        status = process.wait(TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired:
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            if sys.platform == "win32":
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait(1)
+        return f"no answer in {TIMEOUT_SECONDS:g} s"
+    return f"exit status {status}" if status else OK
+
+
+def _rocm_roots() -> list[Path]:
+    return [
+        Path(root) for root in (os.environ.get("ROCM_PATH"), os.environ.get("HIP_PATH"), "/opt/rocm") if root
+    ]
+
+
+def _hipconfig() -> Answer:
+    """Without the PATH and the other variables that it prints."""
+    answer = ask("hipconfig", "--full")
+    lines = answer.text.splitlines(keepends=True)
+    kept = [line for line in lines if not (name := re.match(r"(\w+)=", line)) or is_recorded(name[1])]
+    return answer._replace(text="".join(kept))
+
+
+def _python_packages(program: str) -> Answer:
+    """Of the Python that the command runs, which need not be the one that runs this."""
+    is_python = re.fullmatch(r"python[\d.]*(?:\.exe)?", Path(program).name, re.IGNORECASE)
+    python = program if is_python else shutil.which("python") or shutil.which("python3") or sys.executable
+    answer = ask(python, "-c", _LIST_DISTRIBUTIONS)
+    return answer._replace(text=_related_packages(answer.text.splitlines()))
+
+
+def _system_packages() -> Answer:
+    answers = [ask(*manager) for manager in _PACKAGE_MANAGERS]
+    lines = [line.removeprefix("installed ") for answer in answers for line in answer.text.splitlines()]
+    for root in _rocm_roots():
+        with contextlib.suppress(OSError):
+            lines.append("rocm==" + (root / ".info" / "version").read_text("utf-8", "replace").strip())
+            break
+    text = _related_packages(lines)
+    return Answer(
+        OK if text else next((a.outcome for a in answers if a.outcome != NOT_FOUND), NOT_FOUND), text
+    )
+
+
+def _related_packages(lines: list[str]) -> str:
+    return "".join(f"{line}\n" for line in sorted(set(filter(_PACKAGE_LINE.fullmatch, lines))))

@@ -1,0 +1,85 @@
+"""Examining every file below a folder."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rocwidgets.common.errors import InputError, unreadable
+from rocwidgets.diagnosis.findings import Finding
+from rocwidgets.hip.binaries import HOST_BINARY
+from rocwidgets.host import cached_objects, folders, gpu_code
+from rocwidgets.host.examined import Examined, Inspection
+from rocwidgets.host.kinds import examiner_for
+from rocwidgets.host.moving_aside import is_set_aside
+
+_USER_FILES = (".ukdb", ".udb", ".ufdb.txt", ".udb.txt", ".updb.txt")
+
+
+@dataclass
+class Survey:
+    """A file that cannot be read is noted, and one of no known kind is passed over."""
+
+    device: str | None
+    files: list[Examined] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    written: list[Path] = field(default_factory=list)
+    seen: set[str] = field(default_factory=set)
+
+    def add_folder(self, folder: Path) -> None:
+        objects: dict[Path, str] = {}
+        first = len(self.files)
+        for path in self._walk(folder):
+            try:
+                self._add_file(path, objects)
+            except OSError as error:
+                self._skip(unreadable(path, error))
+            except InputError as error:
+                self._skip(error)
+        if objects:
+            self.files.append(cached_objects.examine_cached_objects(folder, objects))
+        if self.device:
+            # Libraries such as rocBLAS keep one file for each target, so these are judged together.
+            loose = [item.binary for item in self.files[first:] if item.binary and item.kind != HOST_BINARY]
+            targets = (target for binary in loose for target in binary.targets)
+            self.findings += gpu_code.not_built_for(self.device, folder, targets)
+
+    def result(self, places: list[Path], writable: list[Path]) -> Inspection:
+        inside = [path for path in self.written if any(map(path.is_relative_to, writable))]
+        findings = self.findings + folders.check_folders(writable, inside)
+        return Inspection(list(map(str, places)), self.files, self.device, findings, self.notes)
+
+    def _add_file(self, path: Path, objects: dict[Path, str]) -> None:
+        if path.name.endswith(cached_objects.SUFFIXES):
+            self.written.append(path.parent)
+            objects[path] = cached_objects.problem_of(path)
+            return
+        if path.name.endswith(_USER_FILES):
+            self.written += [path.parent, path]
+        examine = examiner_for(path, self.device)
+        examined = examine(path) if examine else None
+        if examined and (examined.entries or examined.findings or path.name.endswith(_USER_FILES)):
+            self.files.append(gpu_code.as_one_of_many(examined))
+
+    def _skip(self, error: InputError) -> None:
+        self.notes.append(f"Not examined: {error}.")
+
+    def _walk(self, folder: Path) -> Iterator[Path]:
+        """Each regular file once, however many links lead to it."""
+        if not self._is_new(folder):
+            return
+        walk = os.walk(
+            folder, onerror=lambda error: self._skip(unreadable(error.filename, error)), followlinks=True
+        )
+        for parent, children, names in walk:
+            children[:] = [name for name in sorted(children) if self._is_new(Path(parent, name))]
+            for path in (Path(parent, name) for name in sorted(names)):
+                if os.path.isfile(path) and not is_set_aside(path) and self._is_new(path):  # noqa: PTH113
+                    yield path
+
+    def _is_new(self, path: Path) -> bool:
+        real = os.path.realpath(path)
+        is_new = real not in self.seen
+        self.seen.add(real)
+        return is_new

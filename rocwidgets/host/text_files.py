@@ -1,0 +1,25 @@
+"""Text as editors save it: UTF-8 or UTF-16, with or without a mark, and any line ending."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+MAX_LINE = 2**20
+
+
+def open_text(path: Path) -> TextIO:
+    with path.open("rb") as stream:
+        wide = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+    return path.open(encoding="utf-16" if wide else "utf-8-sig", errors="replace")
+
+
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """Those that are not blank, each cut at MAX_LINE."""
+    with open_text(path) as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE), ""), 1):
+            rest = line
+            while rest and not rest.endswith("\n"):
+                rest = stream.readline(MAX_LINE)
+            if line.strip():
+                yield number, line.strip()

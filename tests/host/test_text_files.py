@@ -1,0 +1,91 @@
+import pytest
+
+import rocwidgets as rw
+from rocwidgets.host.test_lists import inspect_test_list
+from tests.support import needs
+
+KEY = "64-56-56-3x3-64-56-56-16-1x1-1x1-1x1-0-NCHW-FP16-F"
+GEMM = "GemmFwdRest:0.5,3612672,miopenConvolutionFwdAlgoGEMM"
+NAIVE = "ConvDirectNaiveConvFwd:7.5,0,miopenConvolutionFwdAlgoDirect"
+OLD_NAIVE = (
+    "miopenConvolutionFwdAlgoDirect:ConvDirectNaiveConvFwd,7.5,0,miopenConvolutionFwdAlgoDirect,<unused>"
+)
+FIND_DB = f"{KEY}={NAIVE};{GEMM}\n\n{KEY}={NAIVE}\n{KEY[:30]}\n{KEY}={OLD_NAIVE}\n"
+TEST_LIST = """# Half precision
+add_custom_test(test_wrw HALF_ENABLED
+  COMMAND test_conv2d --verbose
+  COMMAND test_conv2d --verbose --half
+  COMMAND test_conv2d --half --fp16 --float --disable-forward --disable-backward-data --disable-backward-weights
+  COMMAND MIOPEN_DEBUG_FIND_ONLY_SOLVER=GemmFwdRest test_conv2d --half
+  COMMAND test_conv2d)
+"""
+SAVED_AS = [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
+
+
+def located(inspection):
+    return [
+        (f.facts.get("rule", f.cause), f.severity, [e.line for e in f.evidence]) for f in inspection.findings
+    ]
+
+
+@pytest.mark.parametrize(("encoding", "newline"), SAVED_AS)
+@pytest.mark.parametrize("name", ["gfx90a68.HIP.3_2_0.ufdb.txt", "attachment"])
+def test_find_db(tmp_path, name, encoding, newline):
+    (tmp_path / name).write_text(FIND_DB, encoding, newline=newline)
+    inspection = rw.inspect(tmp_path / name)
+    assert located(inspection) == [
+        ("user-db-corrupt", "warning", [4]),
+        ("naive-solver-selected", "warning", [3, 5]),
+    ]
+    assert (inspection.entries, inspection.has_errors) == (4, False)
+    assert (
+        inspection.findings[1].evidence[0].text
+        == f"{KEY}: ConvDirectNaiveConvFwd, 7.5 ms, no other solver was timed"
+    )
+
+
+def test_a_find_db_of_garbage_is_known_by_its_name(tmp_path):
+    (tmp_path / "a.ufdb.txt").write_bytes(b"\0\xfe" * 2**20 + f"\n{KEY}={NAIVE}".encode())
+    assert [lines for *_, lines in located(rw.inspect(tmp_path))] == [[1], [2]]
+
+
+@pytest.mark.parametrize("name", ["gfx1030_36.HIP", "gfx906_64.OpenCL", "gfx90a68.HIP", "gfx942130.HIP"])
+def test_the_find_dbs_that_miopen_ships_are_sound(name):
+    path = needs.shared(f"data/find-db/{name}.fdb.txt")
+    inspection = rw.inspect(path)
+    assert inspection.entries == len(path.read_text().splitlines())
+    assert {finding.severity for finding in inspection.findings} <= {"info"}
+
+
+def test_text_perf_db(tmp_path):
+    (tmp_path / "gfx90a68.HIP.3_2_0.udb.txt").write_text(f"{KEY}=ConvAsm1x1U:1,16,1,64;Other:2\n,16,1,64\n")
+    assert located(rw.inspect(tmp_path)) == [("user-db-corrupt", "warning", [2])]
+
+
+@pytest.mark.parametrize(("encoding", "newline"), SAVED_AS)
+def test_test_list(tmp_path, cli, encoding, newline):
+    path = tmp_path / "pasted.txt"
+    path.write_text(TEST_LIST, encoding, newline=newline)
+    inspection = inspect_test_list(TEST_LIST, str(path))
+    assert located(inspection) == [
+        ("no-type-flag", "error", [3, 7]),
+        ("two-type-flags", "error", [5]),
+        ("ignored-flag", "error", [5]),
+        ("tests-nothing", "error", [5]),
+        ("skipped-without-rocblas", "warning", [6]),
+        ("type-flag-not-first", "info", [4]),
+    ]
+    assert {finding.cause for finding in inspection.findings} == {"test-command-ineffective"}
+    run = cli("inspect", path, "--json")
+    assert (run.status, run.json) == (1, inspection.to_dict())
+
+
+def test_a_users_text_stays_text_in_the_page():
+    page = inspect_test_list(TEST_LIST.replace("test_wrw", "<script>"), "<img>").to_html()
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+    assert "<img>" not in page
+
+
+def test_a_list_with_no_test_says_so():
+    assert "has no `add_custom_test`" in str(inspect_test_list("project(other)", "CMakeLists.txt"))
