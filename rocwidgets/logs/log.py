@@ -1,0 +1,180 @@
+"""An open log: read in blocks, paged by line number, and walked from any line in either direction."""
+
+import os
+import re
+import threading
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import islice
+from types import TracebackType
+from typing import IO, NamedTuple, Self
+
+from rocwidgets.common.units import KIB
+from rocwidgets.logs import limits
+from rocwidgets.logs.lines import Line, decode
+
+BLOCK_BYTES = 256 * KIB
+# How much of one line the readers see. It bounds the time that a pattern can spend on it.
+PIECE_BYTES = 8 * KIB
+
+_PIECE = re.compile(rb"[^\r\n]{1,%d}" % PIECE_BYTES)
+_WALK_BYTES = 32 * KIB
+_FINGERPRINT_BYTES = 256
+
+
+class Block(NamedTuple):
+    """Whole lines. Only a line longer than a block is divided, at a carriage return."""
+
+    start: int
+    first_line: int
+    data: bytes
+
+    def rows(self, *, is_last: bool) -> list[bytes]:
+        """Its lines, without their LF. A divided line belongs to the block in which it ends."""
+        *rows, rest = self.data.split(b"\n")
+        return [*rows, rest] if rest and is_last else rows
+
+
+class Log:
+    """Plain reads, not a mapping: a mapped file that shrinks would kill the process."""
+
+    def __init__(
+        self, name: str, stream: IO[bytes], notes: list[str] | None = None, *, on_disk: bool = False
+    ) -> None:
+        self.name = name
+        self.notes = notes or []
+        self.on_disk = on_disk
+        self._stream = stream
+        self._lock = threading.RLock()
+        self.size = stream.seek(0, os.SEEK_END)
+        self._fingerprint = self.read(0, _FINGERPRINT_BYTES)
+        # Where each block starts, and its first line. The last entry is where indexing has got to.
+        self._starts, self._first_lines = [0], [1]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._stream.close()
+
+    def read(self, start: int, size: int) -> bytes:
+        with self._lock:
+            self._stream.seek(start)
+            return self._stream.read(max(0, min(size, self.size - start)))
+
+    def was_replaced(self) -> bool:
+        """Whether the file was rotated away, cut short or written anew since it was opened."""
+        if not self.on_disk:
+            return False
+        held = os.fstat(self._stream.fileno())
+        try:
+            moved = not os.path.samestat(held, os.stat(self.name))  # noqa: PTH116
+        except OSError:
+            moved = False  # deleted, but what is open can still be read
+        return moved or held.st_size < self.size or self.read(0, len(self._fingerprint)) != self._fingerprint
+
+    def take_growth(self) -> bool:
+        """Extend the log to what has been written since, and say whether anything has."""
+        with self._lock:
+            size = self._stream.seek(0, os.SEEK_END)
+            if size <= self.size:
+                return False
+            if self._starts[-1] == self.size:  # the last block may have ended inside a line
+                del self._starts[-1], self._first_lines[-1]
+            self.size = size
+            return True
+
+    def block(self, index: int) -> Block | None:
+        """None past the end. Blocks up to `index` are indexed on the way."""
+        with self._lock:
+            while len(self._starts) <= index + 1:
+                if not (data := self._whole_lines_from(self._starts[-1])):
+                    return None
+                self._starts.append(self._starts[-1] + len(data))
+                self._first_lines.append(self._first_lines[-1] + data.count(b"\n"))
+                if len(self._starts) == index + 2:
+                    return Block(self._starts[index], self._first_lines[index], data)
+            start = self._starts[index]
+            return Block(start, self._first_lines[index], self.read(start, self._starts[index + 1] - start))
+
+    def blocks(self, first: int = 0) -> Iterator[Block]:
+        while block := self.block(first):
+            yield block
+            first += 1
+
+    def block_holding(self, number: int) -> int:
+        """The index of the block in which that line ends."""
+        with self._lock:
+            while self._first_lines[-1] <= number and self.block(len(self._starts) - 1):
+                pass
+            return max(0, min(bisect_right(self._first_lines, number), len(self._starts) - 1) - 1)
+
+    def rows_of(self, block: Block) -> list[bytes]:
+        return block.rows(is_last=block.start + len(block.data) >= self.size)
+
+    @property
+    def line_count(self) -> int:
+        for _ in self.blocks(len(self._starts) - 1):
+            pass
+        return self._first_lines[-1] - (self.read(max(self.size - 1, 0), 1) in (b"\n", b""))
+
+    def lines(self, first: int, count: int) -> list[Line]:
+        """Whole lines by number, from 1. A carriage return inside one is kept."""
+        first = max(first, 1)
+
+        def onwards() -> Iterator[Line]:
+            for block in self.blocks(self.block_holding(first)):
+                rows, skipped = self.rows_of(block), max(0, first - block.first_line)
+                start = block.start + sum(map(len, rows[:skipped])) + skipped
+                for number, row in enumerate(rows[skipped:], block.first_line + skipped):
+                    yield Line(self.name, number, decode(row).rstrip("\r"), start, start + len(row))
+                    start += len(row) + 1
+
+        return list(islice(onwards(), count))
+
+    def pieces(self, data: bytes, start: int, number: int) -> Iterator[Line]:
+        """What stands between line ends in `data`, blank pieces left out. `number` is its first line's."""
+        position = 0
+        for match in _PIECE.finditer(data):
+            number += data.count(b"\n", position, match.start())
+            position = match.start()
+            line = Line(self.name, number, decode(match[0]), start + match.start(), start + match.end())
+            if line.text.strip("> \t"):
+                yield line
+
+    def after(self, line: Line) -> Iterator[Line]:
+        position, number = line.end, line.number
+        while data := self.read(position, _WALK_BYTES):
+            if position + len(data) < self.size:
+                data = data[: _last_line_end(data) or None]
+            yield from self.pieces(data, position, number)
+            position, number = position + len(data), number + data.count(b"\n")
+
+    def before(self, line: Line) -> Iterator[Line]:
+        """Nearest first."""
+        end, number = line.start, line.number
+        while data := self.read(start := max(0, end - _WALK_BYTES), end - start):
+            if start and (line_end := re.search(rb"[\r\n]", data[: -PIECE_BYTES or None])):
+                data, start = data[line_end.end() :], start + line_end.end()
+            end, number = start, number - data.count(b"\n")
+            yield from reversed(list(self.pieces(data, start, number)))
+
+    def _whole_lines_from(self, start: int) -> bytes:
+        wanted = BLOCK_BYTES
+        while True:
+            data = self.read(start, wanted)
+            if len(data) < wanted:
+                return data
+            if end := data.rfind(b"\n") + 1 or _last_line_end(data):
+                return data[:end]
+            if wanted > limits.MAX_LINE_BYTES:
+                raise limits.line_too_long(self.name)
+            wanted = min(4 * wanted, limits.MAX_LINE_BYTES + 1)
+
+
+def _last_line_end(data: bytes) -> int:
+    return max(data.rfind(b"\n"), data.rfind(b"\r")) + 1

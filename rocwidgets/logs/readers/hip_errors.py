@@ -1,0 +1,77 @@
+"""A HIP error as any framework words it: PyTorch, TensorFlow and XLA, llama.cpp, Triton, RCCL, Julia or plain C."""
+
+import re
+from typing import NamedTuple
+
+from rocwidgets.hip.status import Status, hip_status_in, status_named, statuses_numbered
+from rocwidgets.logs.readers.hip_trace import FAILING_NAME, is_probe
+from rocwidgets.logs.signs import Hit, Regex, Sign
+
+# Sentences that only HIP and CUDA print, so they need no label before them.
+_SENTENCES = (
+    "invalid device function",
+    "invalid configuration argument",
+    "no kernel image is available",
+    "an illegal memory access was encountered",
+    "no ROCm-capable device is detected",
+    "device kernel image is invalid",
+    "unspecified launch failure",
+    "shared object initialization failed",
+    "the operation cannot be performed in the present state",
+    "device-side assert triggered",
+    "too many resources requested for launch",
+    "invalid device ordinal",
+    "named symbol not found",
+)
+_LABELS = (
+    "HIP error",
+    "HIP Error",
+    "Hip error",
+    "hip error",
+    "HIP failure",
+    "ROCm error",
+    "CUDA error",
+    "Cuda failure",
+)
+_NAME = re.compile(r"\b(?:hipError(?!_t)[A-Z]\w+|HIP_ERROR_\w+)")
+_NUMBER = re.compile(r"(?:hipError_t\(|\[HIP\]:? Code: |(?:HIP|hip|CUDA) (?:error|failure):? \(?)(\d{1,4})\b")
+_LABEL = re.compile(rf"(?:{'|'.join(_LABELS)})[^a-z]{{1,8}}")
+_SOURCE_CODE = re.compile(
+    r"[=!]= ?hipError|\b(?:case|return|define \w+|enum) hipError|hipError\w+ ?(?:[=!]=|= \d)"
+)
+
+
+class HipError(NamedTuple):
+    hit: Hit
+    name: str
+
+
+def status_in(message: str) -> Status | None:
+    if _SOURCE_CODE.search(message):
+        return None
+    if (returned := re.search(r"\b(\w{1,60}): Returned hip", message)) and is_probe(returned[1]):
+        return None
+    named = (status_named(name) for name in _NAME.findall(message))
+    numbered = (status for code in _NUMBER.findall(message) for status in statuses_numbered(int(code), "hip"))
+    labelled = (hip_status_in(message[label.end() :]) for label in _LABEL.finditer(message))
+    worded = (hip_status_in(message[at:]) for words in _SENTENCES if (at := message.find(words)) >= 0)
+    for statuses in (named, labelled, worded, numbered):
+        if status := next((status for status in statuses if status and status.is_failure), None):
+            return status
+    return None
+
+
+HIP_ERROR = Sign(
+    Regex(FAILING_NAME),
+    "hipError_t(",
+    "HIP_ERROR_",
+    "Error [HIP]",
+    *_LABELS,
+    *_SENTENCES,
+    keep=lambda match: status_in(match.string) is not None,
+)
+
+
+def hip_error(hit: Hit) -> HipError:
+    status = status_in(hit.message)
+    return HipError(hit, status.name if status else "")

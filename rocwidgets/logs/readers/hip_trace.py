@@ -1,0 +1,151 @@
+"""AMD_LOG_LEVEL traces, of every release: failed calls, launches and dispatched kernels."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+from rocwidgets.hip.launch_rules import GLOBAL_SIZE_LIMIT, WORK_ITEM_API, Triple
+from rocwidgets.logs.lines import Line
+from rocwidgets.logs.log import Log
+from rocwidgets.logs.signs import Hit, Regex, Sign
+
+TRACE_LINE = re.compile(r":(?P<level>[0-5]):[\w.]{1,40}\.[ch](?:pp)? ?: ?\d")
+# Any error but hipErrorNotReady, which polling returns by the million.
+FAILING_NAME = "hipError(?:[A-MO-Z]|N[^o]|No[^t]|Not[^R])"
+
+_THREAD = re.compile(r"tid: ?(\w+)\]|\[([\da-f]{8,16})\]")
+_PROCESS = re.compile(r"\[pid: ?(\d+)| us: (\d+) ?:")
+_N = r"(\d{1,20})"
+_TRIPLE = rf"\{{ ?{_N}, ?{_N}, ?{_N} ?\}}"
+_BRACED_LAUNCH = re.compile(
+    rf"\b(hip(?:Ext)?Launch(?:Cooperative)?Kernel)\w{{0,4}} ?\( ?[^,]{{1,200}}, ?{_TRIPLE}, ?{_TRIPLE}(?:, ?[^,]{{1,40}}, ?{_N})?"
+)
+_FLAT_LAUNCH = re.compile(
+    r"\b(i?hip(?:Ext|Hcc)?ModuleLaunch(?:Cooperative)?Kernel) ?\( ?[^,]{1,200}" + rf", ?{_N}" * 7
+)
+_API_NAMES = {
+    "ihipModuleLaunchKernel": WORK_ITEM_API,
+    "hipHccModuleLaunchKernel": WORK_ITEM_API,
+    "hipExtLaunchKernel": "hipLaunchKernel",
+}
+_KERNEL = re.compile(r"(?:ShaderName ?: |Kernel Name: |kernel_name = |, kernel: )([^\s,\]]{1,2000})")
+_PACKET = re.compile(
+    r"grid=\[(\d{1,20}), (\d{1,20}), (\d{1,20})\], workgroup=\[(\d{1,9}), (\d{1,9}), (\d{1,9})\]"
+)
+# Libraries probe with these and carry on when they fail; the last two only repeat an earlier error.
+_PROBES = (
+    r"hip(?:Drv)?PointerGetAttributes?|hipModuleGet(?:Function|Global)|hipDevice(?:Enable|Disable)PeerAccess|init"
+    r"|hipGetProcAddress|hipDeviceGetAttribute|hipMemGetAddressRange|hip(?:Ext)?GetLastError|hipPeekAtLastError"
+)
+_REACH = 400
+# The least grid that a block of 1,024 can take to 2^32.
+_LONG = r"(?:4[1-9]\d{5}|[5-9]\d{6}|\d{8})"
+
+
+@dataclass(frozen=True)
+class TracedLaunch:
+    api: str
+    grid: Triple
+    block: Triple
+    shared_bytes: int
+
+    @property
+    def overflows(self) -> bool:
+        sizes = (
+            g if self.api == WORK_ITEM_API else g * b for g, b in zip(self.grid, self.block, strict=True)
+        )
+        return max(sizes) >= GLOBAL_SIZE_LIMIT
+
+
+@dataclass(frozen=True)
+class FailedCall:
+    hit: Hit
+    function: str
+    error: str
+    entry: Line | None
+
+    @property
+    def arguments(self) -> list[str]:
+        inside = self.entry.message.partition(self.function)[2] if self.entry else ""
+        return [word.strip() for word in inside.strip("() ").split(",")]
+
+    @property
+    def lines(self) -> list[Line]:
+        return [self.entry, self.hit.line] if self.entry else [self.hit.line]
+
+
+def parse_launch(message: str) -> TracedLaunch | None:
+    match = _BRACED_LAUNCH.search(message) or _FLAT_LAUNCH.search(message)
+    if not match:
+        return None
+    gx, gy, gz, bx, by, bz, shared = (min(int(number or 0), 2**64) for number in match.groups()[1:])
+    return TracedLaunch(_API_NAMES.get(match[1], match[1]), (gx, gy, gz), (bx, by, bz), shared)
+
+
+def _overflows(match: re.Match[str]) -> bool:
+    launch = parse_launch(match.string)
+    return launch is not None and launch.overflows
+
+
+FAILED_RETURN = Sign(
+    Regex(f": Returned {FAILING_NAME}"),
+    pattern=r"\b(?P<function>\w{1,60}): Returned (?P<error>hipError\w+)",
+    keep=lambda match: not is_probe(match["function"]),
+)
+# Only a launch with a long number is parsed, and only one that overflows is kept.
+OVERSIZED_LAUNCH = Sign(
+    *(
+        Regex(rf"{api} \( 0x[\da-fx]*, (?:\{{(?:\d+,)*|(?:\d+, )*){_LONG}")
+        for api in ("hipLaunchKernel", "hipModuleLaunchKernel", "CooperativeKernel", "hipExtLaunchKernel")
+    ),
+    pattern=r"Kernel ?\(",
+    keep=_overflows,
+)
+
+
+def is_probe(function: str) -> bool:
+    return re.fullmatch(_PROBES, function) is not None
+
+
+def process_of(line: Line) -> str | None:
+    match = _PROCESS.search(line.message)
+    return match[1] or match[2] if match else None
+
+
+def failed_call(log: Log, hit: Hit) -> FailedCall:
+    """Threads interleave, so the entry is the nearest earlier one of the same thread."""
+    opening = re.compile(rf"\b{hit['function']} ?\(")
+    earlier = islice(log.before(hit.line), _REACH)
+    entry = next(
+        (line for line in earlier if opening.search(line.text) and _same_thread(line, hit.line)), None
+    )
+    return FailedCall(hit, hit["function"], hit["error"], entry)
+
+
+def returned_by(log: Log, entry: Line) -> tuple[Line, str] | None:
+    """The line on which a launch returned, and its status."""
+    for line in islice(log.after(entry), _REACH):
+        returned = re.search(r"Launch\w{0,20}Kernel\w{0,4}: Returned (\w+)", line.message)
+        if returned and _same_thread(line, entry):
+            return line, returned[1]
+    return None
+
+
+def kernel_in(line: Line) -> str | None:
+    match = _KERNEL.search(line.message)
+    return match[1] if match else None
+
+
+def parse_packet(message: str) -> TracedLaunch | None:
+    """A dispatch packet's grid counts work-items."""
+    match = _PACKET.search(message)
+    if not match:
+        return None
+    gx, gy, gz, bx, by, bz = map(int, match.groups())
+    return TracedLaunch(WORK_ITEM_API, (gx, gy, gz), (bx, by, bz), 0)
+
+
+def _same_thread(line: Line, other: Line) -> bool:
+    threads = [match.groups() for each in (line, other) if (match := _THREAD.search(each.message))]
+    same_process = len({process_of(line), process_of(other)} - {None}) < 2
+    return line.may_share_process_with(other) and same_process and len(set(threads)) < 2

@@ -1,0 +1,39 @@
+"""Julia's errors and stack traces. Frames show types, never values."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+
+from rocwidgets.logs.lines import Line
+from rocwidgets.logs.log import Log
+from rocwidgets.logs.signs import Hit, Sign
+
+JULIA_ERROR = Sign("HIPError(code ", pattern=r"HIPError\(code (?P<error>hip\w+)")
+
+_FRAME = re.compile(r"(?:^|\s)\[(\d{1,4})\] (?!@|$)(?:\(::)?([^\s({]{1,200})")
+
+
+@dataclass(frozen=True)
+class Frame:
+    line: Line
+    depth: int
+    function: str
+
+
+@dataclass(frozen=True)
+class JuliaError:
+    hit: Hit
+    frames: list[Frame]
+
+    def frame(self, *names: str) -> Frame | None:
+        return next((frame for frame in self.frames if frame.function.endswith(names)), None)
+
+
+def julia_error(log: Log, hit: Hit) -> JuliaError:
+    frames: list[Frame] = []
+    for line in islice(log.after(hit.line), 200):
+        if "julia>" in line.text or JULIA_ERROR.match(line.message):
+            break
+        if found := list(_FRAME.finditer(line.text)):
+            frames.append(Frame(line, int(found[-1][1]), found[-1][2]))
+    return JuliaError(hit, frames)

@@ -1,0 +1,95 @@
+"""What MIOpen was doing just before a line, in the process that printed it."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import islice
+
+from rocwidgets.hip.releases import Release
+from rocwidgets.logs.lines import Line
+from rocwidgets.logs.log import Log
+from rocwidgets.logs.readers.hip_trace import kernel_in
+from rocwidgets.logs.readers.miopen import SOLVER, convolution_in, parse_line
+from rocwidgets.miopen.convolution import Convolution
+from rocwidgets.miopen.gemm import UNFOLDING
+from rocwidgets.miopen.notations.keys import find_im2col_config
+
+_REACH = 3000
+_UNFOLDING_NAMES = "|".join(UNFOLDING.values())
+_GEMM_KERNEL = re.compile(r"Im[23]d2Col|Im2Col|Col2Im|^Cijk_")
+_GEMM_AT_WORK = re.compile(
+    rf"\b({_UNFOLDING_NAMES})\b(?!: (?:Not applicable|Skipped|\d+ >)|>| Estimated|$)|Im[23]d2Col|Im2Col|Col2Im|^algo = 0,"
+    r"|(?:solver|solver_id =|Solution: \d+/) ?(Gemm\w+)$"
+)
+_OTHER_AT_WORK = re.compile(
+    rf"(?:Chosen Algorithm: |solver_id = |Solution: \d+/|Evaluating Solver: \w+:)(?:{SOLVER})|^Preparing kernel: |^algo = [1-9],"
+)
+_WORKSPACE = re.compile(rf"(?:(?:{_UNFOLDING_NAMES}): |workspace = )([1-9]\d{{0,19}})$")
+_VERSION = re.compile(r"HIP version (\d{1,2}\.\d{1,2})\.\d")
+_RUN_ENDED = re.compile(
+    r"Verifies OK|emory access fault|^Aborted|Segmentation fault|Convolution.{0,10} FAILED"
+)
+_RUN_BEGAN = re.compile(
+    r"^(?!.*LogCmd).{0,200}MIOpenDriver(?:\.exe)? \w|^\$ |^[\w.-]{1,40}@[\w.-]{1,60}:.{0,200}[$#] "
+)
+
+
+@dataclass
+class Work:
+    problem: Convolution | None = None
+    on_gemm: bool | None = None
+    """Whether an unfolding GEMM solver was the last at work; None where no solver is named."""
+    solver: str | None = None
+    workspace_bytes: int | None = None
+    release: Release | None = None
+    lines: dict[str, Line] = field(default_factory=dict)
+    """Where the problem, the solver and the workspace were read."""
+
+    def read(self, line: Line, text: str) -> None:
+        if self.release is None and (version := _VERSION.search(text)):
+            self.release = Release.parse(version[1])
+        problem = convolution_in(line.message)
+        if problem and self.problem and not _same_shape(problem, self.problem):
+            self.lines.setdefault("earlier problem", line)
+        if "earlier problem" in self.lines:
+            return
+        if problem and self.problem is None:
+            self.problem, self.lines["problem"] = problem, line
+        elif "config" not in self.lines and find_im2col_config(text):
+            self.lines["config"] = line
+        self._read_solver(line, text)
+        if self.workspace_bytes is None and (size := _WORKSPACE.search(text)):
+            self.workspace_bytes, self.lines["workspace"] = int(size[1]), line
+
+    def _read_solver(self, line: Line, text: str) -> None:
+        kernel, gemm = kernel_in(line), _GEMM_AT_WORK.search(text)
+        if self.on_gemm is None and (kernel or gemm or _OTHER_AT_WORK.search(text)):
+            self.on_gemm, self.lines["solver"] = bool(_GEMM_KERNEL.search(kernel) if kernel else gemm), line
+        if self.solver is None and gemm:
+            self.solver = gemm[1] or gemm[2]
+
+
+def work_before(log: Log, failure: Line) -> list[Work]:
+    """One for each rank or thread that the failure could belong to."""
+    works: dict[tuple[str | None, str | None], Work] = {}
+    for line in islice(log.before(failure), _REACH):
+        if not line.may_share_process_with(failure):
+            continue
+        if _RUN_ENDED.search(line.message) and works:
+            break
+        parsed = parse_line(line)
+        if "Verifies OK" in line.text:
+            break
+        if parsed or "MIOpen" in line.text or kernel_in(line):
+            thread = parsed.thread if parsed else next((t for rank, t in works if rank == line.rank), None)
+            works.setdefault((line.rank, thread), Work()).read(line, parsed.text if parsed else line.message)
+        if _RUN_BEGAN.search(line.message) and failure.rank == line.rank:
+            break
+    for work in works.values():
+        if work.problem is None and "config" in work.lines:
+            work.problem = find_im2col_config(work.lines["config"].message)
+        work.lines.pop("earlier problem", None)
+    return [work for work in works.values() if work.lines]
+
+
+def _same_shape(one: Convolution, other: Convolution) -> bool:
+    return one.problems()[0].column_elements == other.problems()[0].column_elements

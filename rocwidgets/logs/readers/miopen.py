@@ -1,0 +1,79 @@
+"""MIOpen's log lines and MIOpenDriver's output. Function names change between versions, so text decides."""
+
+import re
+from typing import NamedTuple
+
+from rocwidgets.common.errors import InputError
+from rocwidgets.logs.lines import Line
+from rocwidgets.logs.signs import Sign
+from rocwidgets.miopen.convolution import Convolution
+from rocwidgets.miopen.notations import driver, keys
+
+SOLVER = r"(?:Conv|Gemm)[A-Za-z\d_]{2,80}(?:<[\d-]{1,9}>)?|fft|gemm"
+NUMBER = r"-?(?:\d{1,20}(?:\.\d{1,20})?(?:e[+-]?\d{1,3})?|inf|nan)"
+
+_LINE = re.compile(
+    r"(?:(?P<thread>\d{1,9}) )?MIOpen(?:\((?:HIP|OpenCL)\))?(?: ?\d{1,12}\.\d{3})?(?: \([^)]{1,40}\))?: "
+    r"(?:(?:\w{1,20} )??(?P<level>Fatal|Error|Warning|Info2|Info|Trace|Command) \[(?P<function>[^\]]{0,400})\] ?)?"
+)
+
+MIOPEN_EXCEPTION = Sign("MIOpen Error: ")
+MIOPEN_STATUS = Sign(
+    "miopenStatus",
+    "Unable to find a suitable algorithm",
+    "MIOPEN failure ",
+    pattern=r"(?<!== )(?<!case )(?<!return )miopenStatus(?!Success|_t|GpuOperationsSkipped)[A-Z]\w+(?![\w;])"
+    r"|nable to find a suitable algorithm|MIOPEN failure \d",
+)
+BUILD_FAILED = Sign(
+    "Code object build failed",
+    "HIPRTC_ERROR_COMPILATION",
+    "comgr status = ",
+    "Error [BuildProgram]",
+    "Failed to compile source",
+    "Error Building OpenCL Program",
+    "amd_comgr_do_action(",
+)
+NO_SOLVER = Sign(
+    "No suitable algorithm was found to execute", "onvolution cannot be executed due to incorrect params"
+)
+BAD_LENGTH = Sign("Lengths must be > 0")
+# The largest double stands for a result that was never computed.
+VERIFICATION_FAILED = Sign(
+    "FAILED: ",
+    "Failed: ",
+    pattern=rf"(?:Convolution(?: \w{{1,10}})? (?:FAILED|Failed)|^FAILED): (?!1\.79769e)(?P<error>{NUMBER})"
+    rf"(?: > (?P<tolerance>{NUMBER})|$)",
+)
+# A compiler's or an assembler's own message, as `file:line:column: error: text`.
+DIAGNOSTIC = Sign(
+    "error: ",
+    pattern=r"(?P<source>[^\s:]{1,300}|<inline asm>):\d{1,7}:\d{1,7}: (?:fatal )?error: (?P<text>.{1,500})",
+)
+
+
+class MiopenLine(NamedTuple):
+    thread: str | None
+    level: str
+    function: str
+    text: str
+
+
+def parse_line(line: Line) -> MiopenLine | None:
+    match = _LINE.search(line.message)
+    if not match:
+        return None
+    return MiopenLine(
+        match["thread"], match["level"] or "", match["function"] or "", line.message[match.end() :]
+    )
+
+
+def convolution_in(message: str) -> Convolution | None:
+    """From a driver line, a key or a network config."""
+    try:
+        if "MIOpenDriver" in message:
+            return driver.find_command(message)
+        # Activation kernels borrow the network config.
+        return None if "Activation" in message else keys.find_key(message)
+    except InputError:
+        return None
