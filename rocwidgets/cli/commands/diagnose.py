@@ -1,0 +1,71 @@
+"""`rocwidgets diagnose`."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import click
+
+from rocwidgets.cli.output import ERROR_FOUND, json_option, print_result
+from rocwidgets.logs.opening import Progress
+
+_QUIET_SECONDS = 0.5
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@json_option
+@click.option("--markdown", is_flag=True, help="Print a reply that is ready for a tracker.")
+@click.option(
+    "--baseline", multiple=True, metavar="GOOD", help="A good run to compare with. Repeat it for more files."
+)
+@click.option("--redact", is_flag=True, help="Replace user names, home paths, host names, UUIDs and tokens.")
+def command(
+    files: tuple[str, ...], as_json: bool, markdown: bool, baseline: tuple[str, ...], redact: bool
+) -> int:
+    """Name the cause of one incident.
+
+    Give all its files, or their folder: log, dmesg, rocminfo, environment. - is standard input.
+    """
+    if as_json and markdown:
+        raise click.UsageError("give --json or --markdown, not both")
+    result: Any
+    with _progress_bar() as progress:
+        if baseline:
+            from rocwidgets.diagnosis.baseline import compare
+
+            result = compare(files, baseline, progress)
+        else:
+            from rocwidgets.diagnosis.engine import diagnose
+
+            result = diagnose(*files, progress=progress)
+    if redact:
+        from rocwidgets.render import redaction
+
+        result = redaction.redact(result)
+    if markdown:
+        click.echo(result.to_markdown())
+        return ERROR_FOUND if result.has_errors else 0
+    return print_result(result, as_json, failed=result.has_errors)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress | None]:
+    """It appears only on a terminal, and only once the work has taken a while."""
+    started = time.monotonic()
+    with ExitStack() as stack:
+        bars = []
+
+        def progress(done: int, total: int | None) -> None:
+            if time.monotonic() - started < _QUIET_SECONDS:
+                return
+            if not bars:
+                from tqdm import tqdm
+
+                bars.append(stack.enter_context(tqdm(initial=done, unit="B", unit_scale=True, leave=False)))
+            bars[0].total, bars[0].desc = total, "Reading" if total else "Unpacking"
+            bars[0].update(done - bars[0].n)
+
+        yield progress if sys.stderr.isatty() else None

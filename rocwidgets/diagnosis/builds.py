@@ -1,0 +1,35 @@
+"""The compiler's messages about kernels that MIOpen builds as it runs."""
+
+import re
+
+from rocwidgets.diagnosis.incident import Incident, once, same_run
+from rocwidgets.logs.readers.miopen import BUILD_FAILED, DIAGNOSTIC
+from rocwidgets.logs.signs import Hit
+
+BUILD_CAUSES = (
+    "kernel-compile-headers-missing",
+    "kernel-compile-header-conflict",
+    "kernel-compile-unsupported-arch",
+    "kernel-compile-library-bug",
+)
+_RUN_TIME_SOURCE = re.compile(r"comgr-|miopen-|^<inline asm>|^<instantiation>")
+_REACH = 300
+
+
+@once
+def diagnostics(incident: Incident) -> list[Hit]:
+    """Errors from building a program, MIOpen included, are not among them."""
+    if not incident.mentions(r"(?i)miopen"):
+        return [
+            hit
+            for hit in incident.hits(DIAGNOSTIC)
+            if "comgr-" in hit["source"] and "file not found" in hit["text"]
+        ]
+    failures = [hit.line for hit in incident.hits(BUILD_FAILED)]
+    return [
+        hit
+        for hit in incident.hits(DIAGNOSTIC)
+        if _RUN_TIME_SOURCE.search(hit["source"])
+        or "MIOpen(" in hit.message
+        or any(same_run(hit.line, line) and abs(line.number - hit.line.number) < _REACH for line in failures)
+    ]

@@ -1,0 +1,1 @@
+"""Kernels that MIOpen compiles as it runs."""

@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+from rocwidgets.common.units import exact_bytes
+from rocwidgets.diagnosis.advice import Advice
+from rocwidgets.diagnosis.cause import Cause, Match, github
+from rocwidgets.diagnosis.incident import Incident
+from rocwidgets.diagnosis.launches import bad_launches
+from rocwidgets.hip.targets import processor
+from rocwidgets.logs.signs import Sign
+
+_N = r"(\d{1,12})"
+_NVIDIA_LIMITS = {49152, 98304, 101376, 166912, 232448}
+
+TOO_MUCH = Sign(
+    "out of resource: shared memory",
+    "local memory (",
+    "local memory limit exceeded",
+    "Shared memory size limit exceeded",
+    "bytes of shared memory; exceeded",
+    pattern=rf"(?:shared memory, Required: |local memory \(|size limit exceeded: requested |uses ){_N}"
+    rf"(?:,? Hardware limit:? |\) exceeds limit \(|, available: | bytes of shared memory; exceeded the limit of ){_N}"
+    rf"|local memory limit exceeded \({_N}\)",
+)
+
+
+def detect(incident: Incident) -> Iterator[Match]:
+    yield from (bad.match() for bad in bad_launches(incident, "dynamic_lds", "total_lds"))
+    usual = processor(incident.context.arch or "gfx90a").max_lds_bytes
+    for hit in incident.hits(TOO_MUCH):
+        wanted, limit = int(hit.match[1] or hit.match[3]), int(hit.match[2] or usual)
+        if limit not in _NVIDIA_LIMITS and wanted > limit:
+            detail = f"The kernel needs {exact_bytes(wanted)} a block, {wanted - limit:,} over the limit of {limit:,}."
+            yield Match.of(
+                hit, detail, facts={"requested_bytes": wanted, "limit_bytes": limit}, confidence="certain"
+            )
+
+
+CAUSE = Cause(
+    "shared-memory-exceeded",
+    "error",
+    "The kernel needs more shared memory (LDS) than a block can have",
+    "LDS is a small on-chip memory: 64 KiB a block, or 160 KiB on gfx950. It is not VRAM, so freeing memory cannot help.",
+    detect=detect,
+    fixes=[
+        Advice("Use smaller tiles or fewer pipeline stages (`num_stages` in Triton)."),
+        Advice("If the build is unoptimised, try `-O2`, which can remove unused LDS."),
+    ],
+    explains=["launch"],
+    reported_as=["hipErrorInvalidValue", "hipErrorOutOfMemory"],
+    sources=github(
+        "vllm-project/vllm/issues/49778", "AdaptiveCpp/AdaptiveCpp/issues/789", "ROCm/rocm-jax/issues/404"
+    ),
+)

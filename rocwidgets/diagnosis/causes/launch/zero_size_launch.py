@@ -1,0 +1,25 @@
+from collections.abc import Iterator
+
+from rocwidgets.diagnosis.advice import Advice
+from rocwidgets.diagnosis.cause import Cause, Match, github
+from rocwidgets.diagnosis.incident import Incident
+from rocwidgets.diagnosis.launches import bad_launches
+
+
+def detect(incident: Incident) -> Iterator[Match]:
+    for bad in bad_launches(incident, "zero_size", "zero_block"):
+        cut = "This call takes 32-bit sizes, so a multiple of 2^32 would arrive as 0 too."
+        yield bad.match(cut * ("Ext" in bad.launch.api))
+
+
+CAUSE = Cause(
+    "zero-size-launch",
+    "error",
+    "The launch has a dimension of zero",
+    "HIP refuses an empty launch. It usually comes from an empty tensor or batch.",
+    detect=detect,
+    fixes=[Advice("Return before the launch when the input is empty.", confirmed=True)],
+    explains=["launch"],
+    reported_as=["hipErrorInvalidValue", "hipErrorInvalidConfiguration"],
+    sources=github("JuliaGPU/AMDGPU.jl/issues/1068", "iree-org/iree/issues/18834"),
+)

@@ -1,0 +1,46 @@
+from collections.abc import Iterator
+
+from rocwidgets.common.units import exact_bytes
+from rocwidgets.diagnosis import collect
+from rocwidgets.diagnosis.advice import Advice
+from rocwidgets.diagnosis.cause import Cause, Match, github
+from rocwidgets.diagnosis.incident import Incident, some
+from rocwidgets.diagnosis.memory import host_request
+from rocwidgets.hip.host_alloc import flag_is_suspect, flag_names
+
+
+def detect(incident: Incident) -> Iterator[Match]:
+    errors = some(incident.hip_errors("hipErrorOutOfMemory"))
+    requests = [(hit, host_request(incident, hit)) for hit, _ in errors]
+    traced = [
+        (hit, request) for hit, request in requests if request.size is not None and request.flags is not None
+    ]
+    for hit, request in traced:
+        wanted, flags = request.size or 0, request.flags or 0
+        if flag_is_suspect(wanted, flags):
+            detail = f"Pinning {exact_bytes(wanted)} of host memory failed with flags {flags:#x} ({flag_names(flags)})."
+            yield Match.of(hit, detail, also=request.lines, facts={"requested_bytes": wanted, "flags": flags})
+    for hit, request in requests:
+        if request.is_julias_exception_flag and not traced:
+            detail = (
+                "The trace fails in `HostBuffer`, called from `ExceptionHolder`: AMDGPU.jl was pinning its own small "
+                "host buffer before the first launch. A Julia trace shows neither the size nor the flags."
+            )
+            yield Match.of(hit, detail, also=request.lines, fixes=[_UPDATE_JULIA])
+
+
+_UPDATE_JULIA = Advice("Use AMDGPU.jl 0.8.9 or later, which passes the default flag.", confirmed=True)
+
+CAUSE = Cause(
+    "host-alloc-flag-unsupported",
+    "error",
+    "A small pinned host allocation was refused, probably for its flags",
+    "HIP reports any null result from its pinned allocator as out of memory, and the card's memory plays no part. "
+    "On one Windows system with HIP 5.5 the default flag worked where another did not; why is unproven.",
+    detect=detect,
+    fixes=[Advice("In your own code, call `hipHostMalloc` with `hipHostMallocDefault`.", confirmed=True)],
+    collect=[collect.HIP_TRACE],
+    explains=["memory"],
+    reported_as=["hipErrorOutOfMemory"],
+    sources=github("JuliaGPU/AMDGPU.jl/issues/591", "JuliaGPU/AMDGPU.jl/pull/594"),
+)

@@ -1,0 +1,1 @@
+"""Driver, access and libraries."""

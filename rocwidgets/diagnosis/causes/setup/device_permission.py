@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+
+from rocwidgets.diagnosis import collect
+from rocwidgets.diagnosis.advice import Advice
+from rocwidgets.diagnosis.cause import Cause, Match, github
+from rocwidgets.diagnosis.incident import Incident
+from rocwidgets.logs.signs import Sign
+
+NOT_IN_GROUP = Sign("is not member of ", pattern=r"is not member of \W?(?:render|video)")
+OTHER_ERRNO = Sign(
+    "/dev/kfd read-write: ", pattern=r"/dev/kfd read-write: (?:No such|Cannot allocate|Invalid|Bad|Resource)"
+)
+
+
+def detect(incident: Incident) -> Iterator[Match]:
+    # rocminfo warns about the group whenever it fails, and on some systems even when it works.
+    if not incident.hits(OTHER_ERRNO) and not incident.context.gpus:
+        yield from map(Match.of, incident.hits(NOT_IN_GROUP))
+
+
+CAUSE = Cause(
+    "device-permission",
+    "error",
+    "This user may not open the GPU",
+    "Compute needs read and write access to `/dev/kfd` and `/dev/dri`. `rocm-smi` works without it, so it proves nothing.",
+    signs=[
+        Sign(
+            "/dev/kfd",
+            "/dev/dri/renderD",
+            pattern=r"/dev/(?:kfd|dri/renderD\d{1,4})\W{0,3}(?:read-write: )?(?:[Pp]ermission denied|[Oo]peration not permitted)",
+        ),
+        Sign("Permission denied: '/dev/kfd", "permission problems block access"),
+    ],
+    detect=detect,
+    fixes=[
+        Advice(
+            "Join the group that owns `/dev/kfd`, then log in again. For a service, add its account.",
+            confirmed=True,
+            bash='sudo usermod -aG "$(stat -c %G /dev/kfd)" "$USER"',
+        ),
+        Advice(
+            "For a container, pass `--device /dev/kfd --device /dev/dri`, and `--group-add` with the host's group id."
+        ),
+    ],
+    collect=[collect.ACCESS, collect.HOST_CHECK],
+    explains=["no-device", "resources"],
+    follows=["driver-not-loaded", "gpu-not-supported"],
+    effects=r"group membership",
+    reported_as=["hipErrorNoDevice", "HSA_STATUS_ERROR_OUT_OF_RESOURCES"],
+    sources=github("ROCm/ROCm/issues/2838", "ollama/ollama/pull/6736"),
+)

@@ -1,0 +1,29 @@
+from rocwidgets.diagnosis import collect
+from rocwidgets.diagnosis.advice import Advice
+from rocwidgets.diagnosis.cause import Cause, github
+from rocwidgets.logs.signs import Sign
+
+CAUSE = Cause(
+    "gpu-not-supported",
+    "error",
+    "The compute driver does not support this GPU",
+    "The chip is too old for ROCm: gfx6 parts lack the hardware that it needs. Messages about atomics or `/dev/kfd` "
+    "for the same card are effects.",
+    signs=[
+        Sign(
+            "not supported in kfd",
+            pattern=r"(?:(?P<chip>\b[A-Z][A-Z\d_]{2,20}) (?:VF )?)?not supported in kfd",
+        )
+    ],
+    fixes=[
+        Advice(
+            "ROCm has no fix: use a newer GPU. Vulkan or Mesa's OpenCL may still run on this one.",
+            confirmed=True,
+        )
+    ],
+    collect=[collect.Probe("the chip", "lspci -nn | grep -E 'VGA|Display'"), collect.HOST_CHECK],
+    explains=["no-device", "resources"],
+    reported_as=["hipErrorNoDevice"],
+    rank=-1,
+    sources=github("ROCm/ROCm/issues/2232", "ROCm/ROCm/issues/4383"),
+)

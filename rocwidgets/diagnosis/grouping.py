@@ -1,0 +1,104 @@
+"""Many diagnosed incidents, sorted into the few groups that explain them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, get_args
+
+from rocwidgets.diagnosis.findings import UNDETERMINED, Diagnosis, Finding
+from rocwidgets.logs.shapes import message_shape
+
+Status = Literal["error", "unexplained", "warning", "unreadable", "clean"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one incident: an entry of summary.json."""
+
+    name: str
+    diagnosis: Diagnosis | None
+    error: str | None = None
+    report: str | None = None
+    """The page's path within the batch folder."""
+
+    @cached_property
+    def status(self) -> Status:
+        if self.diagnosis is None:
+            return "unreadable"
+        if self.diagnosis.has_errors:
+            return "error"
+        if self.diagnosis.unexplained:
+            return "unexplained"
+        return "warning" if any(f.severity == "warning" for f in self.diagnosis.findings) else "clean"
+
+    @cached_property
+    def finding(self) -> Finding | None:
+        """The one that decides its group."""
+        findings = self.diagnosis.findings if self.diagnosis else []
+        return next((finding for finding in findings if finding.severity == self.status), None)
+
+    @cached_property
+    def message(self) -> str:
+        """The line that stands for its failure."""
+        unexplained = self.diagnosis.unexplained if self.diagnosis else []
+        lines = self.finding.evidence if self.finding else unexplained
+        return lines[0].text.strip() if lines else ""
+
+    @cached_property
+    def shape(self) -> str:
+        """Equal for duplicates."""
+        return message_shape(self.message)
+
+    def context(self, key: str) -> str | None:
+        return self.diagnosis.context.get(key) if self.diagnosis else None
+
+    def to_dict(self) -> dict[str, Any]:
+        stored = (self.diagnosis or Diagnosis([])).to_dict()
+        del stored["schema"]
+        head = {"name": self.name, "status": self.status, "error": self.error, "report": self.report}
+        return head | stored
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Outcome":
+        diagnosis = None if stored["status"] == "unreadable" else Diagnosis.from_dict(stored)
+        return cls(stored["name"], diagnosis, stored["error"], stored["report"])
+
+
+@dataclass(frozen=True)
+class Group:
+    status: Status
+    cause: str | None
+    incidents: list[Outcome]
+
+    @property
+    def is_failure(self) -> bool:
+        return self.status not in ("unreadable", "clean")
+
+    @property
+    def is_explained(self) -> bool:
+        return self.cause not in (None, UNDETERMINED)
+
+    @cached_property
+    def duplicates(self) -> list[list[Outcome]]:
+        """The incidents by their message, commonest first."""
+        alike = defaultdict(list)
+        for incident in self.incidents:
+            alike[incident.shape].append(incident)
+        return sorted(alike.values(), key=len, reverse=True)
+
+    @property
+    def example(self) -> Outcome:
+        return self.duplicates[0][0]
+
+
+def group_incidents(incidents: Iterable[Outcome]) -> list[Group]:
+    """By cause, or by the shape of the message where no cause is known. Failures first, largest first."""
+    members = defaultdict(list)
+    for incident in incidents:
+        cause = incident.finding.cause if incident.finding else None
+        shape = incident.shape if cause in (None, UNDETERMINED) else ""
+        members[incident.status, cause, shape].append(incident)
+    groups = [Group(status, cause, alike) for (status, cause, _), alike in members.items()]
+    order = get_args(Status)
+    return sorted(groups, key=lambda g: (not g.is_failure, -len(g.incidents), order.index(g.status)))

@@ -1,0 +1,123 @@
+"""A diagnosis and its findings."""
+
+from collections.abc import Iterable
+from pathlib import PurePath
+from typing import Any
+
+from rocwidgets.common.units import counted, format_bytes
+from rocwidgets.diagnosis.findings import Diagnosis, Evidence, Finding, Fix
+from rocwidgets.render import document as doc
+from rocwidgets.render.views import describe
+
+_CARD_PARTS: tuple[tuple[str, str, doc.Tone], ...] = (
+    ("allocated_bytes", "live", "info"),
+    ("reserved_unallocated_bytes", "cached", "warning"),
+    ("held_elsewhere_bytes", "held elsewhere", "neutral"),
+    ("free_bytes", "free", "ok"),
+)
+# A larger request would shrink the card's bar to nothing.
+_LONGEST_BAR = 6
+_SYSTEMS = {"linux": "Linux", "windows": "Windows", "wsl": "WSL"}
+
+
+@describe.register
+def _diagnosis(diagnosis: Diagnosis) -> doc.Document:
+    return [*overview(diagnosis), *map(finding_card, diagnosis.findings), *unexplained_lines(diagnosis)]
+
+
+@describe.register
+def _finding(finding: Finding) -> doc.Document:
+    return [finding_card(finding)]
+
+
+def overview(diagnosis: Diagnosis) -> doc.Document:
+    """What stands above the findings."""
+    blocks: list[doc.Block] = []
+    if not diagnosis.has_errors:
+        left = len(diagnosis.unexplained)
+        if left:
+            text = f"{counted(left, 'error-like line')} below {'is' if left == 1 else 'are'} outside the catalogue."
+            blocks.append(doc.Banner("warning", "No known cause of failure", text))
+        else:
+            blocks.append(
+                doc.Banner("neutral", "No known cause of failure", "That does not prove the run was healthy.")
+            )
+    if machine := context_line(diagnosis.context):
+        blocks.append(doc.Paragraph(machine, muted=True))
+    return blocks + [doc.Banner("info", "Note", note) for note in diagnosis.notes]
+
+
+def unexplained_lines(diagnosis: Diagnosis) -> doc.Document:
+    if not diagnosis.unexplained:
+        return []
+    return [doc.Heading("Error-like lines that no finding explains"), excerpt(diagnosis.unexplained)]
+
+
+def context_line(context: dict[str, Any]) -> str:
+    parts = [context.get("gpu"), context.get("arch"), _SYSTEMS.get(context.get("os") or "")]
+    parts[2:2] = [
+        f"{label} {context[key]}"
+        for key, label in [("rocm", "ROCm"), ("miopen", "MIOpen")]
+        if context.get(key)
+    ]
+    return ", ".join(filter(None, parts))
+
+
+def finding_card(finding: Finding) -> doc.Card:
+    blocks: list[doc.Block] = [doc.Paragraph(finding.explanation), *_memory_bars(finding.facts)]
+    if finding.evidence:
+        blocks += [doc.Heading("Evidence"), excerpt(finding.evidence)]
+    if finding.candidates:
+        blocks += [
+            doc.Heading("Still open"),
+            doc.Paragraph(", ".join(f"`{name}`" for name in finding.candidates)),
+        ]
+    if finding.fixes:
+        blocks += [doc.Heading("What to do"), *(block for fix in finding.fixes for block in _fix(fix))]
+    more: list[doc.Block] = [doc.Link(source, source) for source in finding.sources]
+    if finding.collect and finding.candidates:
+        blocks += [doc.Heading("Collect what is missing"), doc.Code("\n".join(finding.collect))]
+    elif finding.collect and finding.confidence != "certain":
+        blocks.append(doc.Details("To confirm it", [doc.Code("\n".join(finding.collect))]))
+    elif finding.collect:
+        blocks.append(doc.Details("To learn more", [doc.Code("\n".join(finding.collect))]))
+    if more:
+        blocks.append(doc.Details("Sources", more))
+    badges = [finding.severity, *[finding.confidence] * bool(finding.count), finding.cause]
+    return doc.Card(
+        finding.severity, finding.title, badges + [f"{finding.count:,} times"] * (finding.count > 1), blocks
+    )
+
+
+def excerpt(evidence: Iterable[Evidence]) -> doc.Excerpt:
+    """A file goes by its own name, unless two share one."""
+    items = list(evidence)
+    files = {item.file for item in items}
+    is_unique = len({PurePath(file).name for file in files}) == len(files)
+    lines = []
+    for item in items:
+        name = PurePath(item.file).name if is_unique and item.line else item.file
+        lines.append(doc.ExcerptLine(f"{name}:{item.line}" if item.line else name, item.text))
+    return doc.Excerpt(lines)
+
+
+def _fix(fix: Fix) -> doc.Document:
+    text = doc.Bullets([f"{'Confirmed' if fix.confirmed else 'Try'}: {fix.text}"])
+    return [text, doc.Code(fix.command)] if fix.command else [text]
+
+
+def _memory_bars(facts: dict[str, Any]) -> doc.Document:
+    if not {"total_bytes", "free_bytes", "requested_bytes"} <= facts.keys():
+        return []
+    total, wanted = facts["total_bytes"], facts["requested_bytes"]
+    parts = [
+        doc.Segment(label, facts[key], format_bytes(facts[key]), tone)
+        for key, label, tone in _CARD_PARTS
+        if key in facts
+    ]
+    if len(parts) == 1:
+        used = max(0, total - facts["free_bytes"])
+        parts.insert(0, doc.Segment("in use", used, format_bytes(used), "info"))
+    label = "requested (beyond the scale)" if wanted > _LONGEST_BAR * total else "requested"
+    request = doc.Segment(label, min(wanted, _LONGEST_BAR * total), format_bytes(wanted), "error")
+    return [doc.Bars([(f"Card, {format_bytes(total)}", parts), ("Request", [request])])]
