@@ -24,16 +24,22 @@ def examine_cached_objects(place: Path, problems: dict[Path, str]) -> Examined:
     if bad:
         evidence = [Evidence(str(path), None, f"{path.name}: {problem}") for path, problem in bad.items()]
         text = "Move each aside. MIOpen compiles a missing kernel again when it is next needed."
-        findings.append(unloadable_objects(evidence, Fix(text, move_commands(bad), confirmed=True)))
+        findings.append(
+            unloadable_objects(
+                place.parent if place in bad else place,
+                evidence,
+                Fix(text, move_commands(bad), confirmed=True),
+            )
+        )
     return Examined(str(place), "kernel cache (loose objects)", len(problems), findings)
 
 
-def unloadable_objects(evidence: list[Evidence], fix: Fix) -> Finding:
+def unloadable_objects(place: Path, evidence: list[Evidence], fix: Fix) -> Finding:
     return finding_of(
         "empty-code-object",
         "error",
         evidence,
-        title=f"{counted(len(evidence), 'cached kernel')} cannot be loaded",
+        title=f"{counted(len(evidence), 'cached kernel')} in {place.absolute().name} cannot be loaded",
         explanation="MIOpen hands a cached kernel to the loader without checking that it is a whole code "
         "object, so every run that needs it fails. An empty one is reported as `hipErrorOutOfMemory`.",
         fixes=[fix, Fix("If bad entries come back, the compiler is making them: update it.", confirmed=True)],

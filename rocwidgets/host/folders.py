@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from rocwidgets.common.shell import Shell
+from rocwidgets.diagnosis.advice import fresh_folder
 from rocwidgets.diagnosis.findings import Evidence, Finding, Fix
 from rocwidgets.host.examined import finding_of
 from rocwidgets.host.moving_aside import SHELL
@@ -85,7 +85,7 @@ def _blocked(evidence: list[Evidence]) -> Finding:
         explanation="MIOpen stores each kernel that it compiles and each Find result. Where it cannot, it "
         "stops with an SQLite or file system error. One run under `sudo` is enough to leave files that "
         "belong to root.",
-        fixes=[_use_local_folders(SHELL)],
+        fixes=_use_local_folders(),
     )
 
 
@@ -99,14 +99,10 @@ def _networked(evidence: list[Evidence]) -> Finding:
         explanation="SQLite's locks are unreliable there, so jobs that share the files can fail or corrupt "
         "them. From ROCm 5.7, MIOpen uses the temporary folder in place of a networked home, where a node's "
         "users can collide.",
-        fixes=[_use_local_folders(SHELL)],
+        fixes=_use_local_folders(),
     )
 
 
-def _use_local_folders(shell: Shell) -> Fix:
-    if shell == "bash":
-        command = "folder=$(mktemp -d); export " + " ".join(f'{name}="$folder"' for name in _USER_FOLDERS)
-    else:
-        made = '$folder = (New-Item -ItemType Directory "$env:TEMP\\miopen-$(New-Guid)").FullName'
-        command = "; ".join([made, *(f"$env:{name} = $folder" for name in _USER_FOLDERS)])
-    return Fix("Give each job, or each rank, a local folder of its own.", command, confirmed=True)
+def _use_local_folders() -> list[Fix]:
+    advice = fresh_folder("Give each job or rank a local folder of its own.", *_USER_FOLDERS, confirmed=True)
+    return [Fix(advice.text, advice.powershell if SHELL == "powershell" else advice.bash, advice.confirmed)]

@@ -19,6 +19,7 @@ from rocwidgets.host import capture_folder as names
 from rocwidgets.host.variables import is_recorded
 
 TIMEOUT_SECONDS = 15.0
+DEFAULT_ROOT = "/opt/rocm"
 OK, NOT_FOUND = "ok", "not found"
 
 _MAX_BYTES = 16 * MIB
@@ -119,7 +120,7 @@ def _wait_for(process: subprocess.Popen[bytes]) -> str:
 
 def _rocm_roots() -> list[Path]:
     return [
-        Path(root) for root in (os.environ.get("ROCM_PATH"), os.environ.get("HIP_PATH"), "/opt/rocm") if root
+        Path(root) for root in (os.environ.get("ROCM_PATH"), os.environ.get("HIP_PATH"), DEFAULT_ROOT) if root
     ]
 
 

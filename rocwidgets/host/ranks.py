@@ -27,6 +27,8 @@ class Rank(NamedTuple):
 
 def current_rank() -> Rank:
     ranks = [Rank(*map(_number, variables)) for variables in _LAUNCHERS]
+    if None in ranks[0]:  # job scripts also export RANK by hand, the same for every task
+        del ranks[0]
     innermost = next((rank for rank in ranks if rank.number is not None), Rank())
     # srun also sets PMI's variables, but only its own say where on the node a rank is.
     agreeing = (rank for rank in ranks if rank.number == innermost.number and None not in rank)

@@ -75,7 +75,7 @@ def _findings(path: Path, reading: _Reading) -> list[Finding]:
         return [Evidence(str(path), None, text) for text in dict.fromkeys(texts)]
 
     fix = replace_database(path, "MIOpen makes a new one, so the next run starts more slowly.")
-    findings = [unloadable_objects(evidence(reading.bad_objects), fix)] if reading.bad_objects else []
+    findings = [unloadable_objects(path, evidence(reading.bad_objects), fix)] if reading.bad_objects else []
     if reading.damage:
         corrupt = finding_of(
             CORRUPT,

@@ -17,6 +17,7 @@ FIND_DB_SUFFIXES = (".ufdb.txt", ".fdb.txt")
 PERF_DB_SUFFIXES = (".udb.txt", ".updb.txt", ".pdb.txt", ".db.txt")
 FIND_RECORD = re.compile(r"^\d[\w-]{20,200}=\S{0,200}miopenConvolution", re.MULTILINE)
 
+_TINY_MS = 1.0
 _PERF_RECORD = re.compile(r"[^=\0]+=[^:;=\0]+:[^=\0]*")
 
 
@@ -29,7 +30,7 @@ def examine_perf_db(path: Path) -> Examined:
 
 
 def _examine_find_db(path: Path, copy: Path) -> Examined:
-    entries, malformed, naive = 0, [], []
+    entries, malformed, naive, slowest_ms = 0, [], [], 0.0
     for number, line in numbered_lines(copy):
         entries += 1
         try:
@@ -39,7 +40,10 @@ def _examine_find_db(path: Path, copy: Path) -> Examined:
             continue
         if is_naive(record.chosen.solver):
             naive.append(Evidence(str(path), number, _naive_choice(line, record)))
-    return Examined(str(path), "find-db", entries, _malformed(path, malformed) + _pinned(path, naive))
+            slowest_ms = max(slowest_ms, record.chosen.time_ms)
+    return Examined(
+        str(path), "find-db", entries, _malformed(path, malformed) + _pinned(path, naive, slowest_ms)
+    )
 
 
 def _examine_perf_db(path: Path, copy: Path) -> Examined:
@@ -72,7 +76,7 @@ def _malformed(path: Path, evidence: list[Evidence]) -> list[Finding]:
     return [finding]
 
 
-def _pinned(path: Path, evidence: list[Evidence]) -> list[Finding]:
+def _pinned(path: Path, evidence: list[Evidence], slowest_ms: float) -> list[Finding]:
     if not evidence:
         return []
     shipped = is_system_database(path)
@@ -80,7 +84,7 @@ def _pinned(path: Path, evidence: list[Evidence]) -> list[Finding]:
     other = Fix("If the naive solver wins again, try another layout or data type, or a newer ROCm.")
     finding = finding_of(
         "naive-solver-selected",
-        "info" if shipped else "warning",
+        "info" if shipped or slowest_ms < _TINY_MS else "warning",
         evidence,
         title=f"{path.name} pins a naive solver for {counted(len(evidence), 'problem')}",
         explanation="The naive solvers are correct but slow on all but tiny problems. MIOpen reuses a "

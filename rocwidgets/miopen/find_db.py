@@ -34,7 +34,7 @@ class Record(NamedTuple):
 def parse_record(line: str) -> Record:
     key, separator, items = line.strip().partition("=")
     if not separator or not key:
-        raise InputError("the record has no key")
+        raise InputError(f"{line.strip()[:60]!r} is not a key, '=' and solvers")
     problem = whole_key(key)
     if problem is None:
         raise InputError(f"{key[:60]!r} is not a convolution key")

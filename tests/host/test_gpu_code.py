@@ -35,6 +35,7 @@ def test_was_this_library_built_for_my_gpu(tmp_path, cli):
     assert (run.status, finding["cause"], finding["evidence"][0]["line"]) == (1, "arch-not-in-binary", None)
     assert finding["facts"] == {"arch": "gfx1103", "built_for": ["gfx1100", "gfx90a"]}
     assert "risky" in finding["fixes"][1]["text"]
+    assert cli("inspect", path, "--device", "gfx1103").out.startswith("Not built for gfx1103: ")
 
 
 @pytest.mark.parametrize(

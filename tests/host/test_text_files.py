@@ -44,6 +44,12 @@ def test_find_db(tmp_path, name, encoding, newline):
     )
 
 
+@pytest.mark.parametrize(("name", "time"), [("a.ufdb.txt", "0.02"), ("a.HIP.fdb.txt", "7.5")])
+def test_a_naive_solver_on_a_tiny_problem_or_in_a_shipped_file_is_only_noted(tmp_path, name, time):
+    (tmp_path / name).write_text(f"{KEY}={NAIVE.replace('7.5', time)}")
+    assert located(rw.inspect(tmp_path / name)) == [("naive-solver-selected", "info", [1])]
+
+
 def test_a_find_db_of_garbage_is_known_by_its_name(tmp_path):
     (tmp_path / "a.ufdb.txt").write_bytes(b"\0\xfe" * 2**20 + f"\n{KEY}={NAIVE}".encode())
     assert [lines for *_, lines in located(rw.inspect(tmp_path))] == [[1], [2]]

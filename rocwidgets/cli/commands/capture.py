@@ -1,13 +1,18 @@
 import contextlib
 import os
 import sys
+import traceback
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from rocwidgets.cli.output import json_option, print_result
 from rocwidgets.common.errors import InputError
 from rocwidgets.render.document import printable
+
+if TYPE_CHECKING:
+    from rocwidgets.host.capture import Capture
 
 
 @click.command(
@@ -25,23 +30,37 @@ def command(folder: str, trace: bool, as_json: bool, words: tuple[str, ...]) -> 
     rocminfo, amdgpu's kernel messages, package versions and ROCm's variables are saved beside it.
     Ends with the diagnosis, and with COMMAND's own exit status.
     """
-    from rocwidgets.diagnosis.engine import diagnose
     from rocwidgets.host.capture import capture
 
+    if not folder:
+        raise InputError("-o must name a folder", "output")
     # With --json, standard output holds the JSON alone.
     screen = sys.stderr if as_json else sys.stdout
     result = capture(words, Path(folder), screen.buffer, trace=trace)
+    with contextlib.suppress(OSError):  # whoever was watching has gone, as after `| head`
+        _conclude(result, as_json)
+    _drop_unread_output()
+    return result.exit_status
+
+
+def _conclude(result: "Capture", as_json: bool) -> None:
+    click.echo("\n" + "".join(f"rocwidgets: {printable(line)}\n" for line in result.summary()), err=True)
     try:
-        click.echo("\n" + "\n".join(f"rocwidgets: {printable(line)}" for line in result.summary()), err=True)
-        diagnosis = diagnose(*result.files.texts())
+        diagnosis = result.diagnosis()
+    except InputError as error:
+        click.echo(f"rocwidgets: no diagnosis: {printable(str(error))}", err=True)
+    except Exception:  # a fault in the diagnosis must not change how the user's job ended
+        traceback.print_exc()
+    else:
         # A job of many ranks need not say that nothing is wrong once for each.
         if as_json or diagnosis.findings or not result.rank.number:
             print_result(diagnosis, as_json)
-    except InputError as error:
-        click.echo(f"rocwidgets: no diagnosis: {printable(str(error))}", err=True)
-    except OSError:
-        # Nobody is reading. Python's last flush must not replace the command's status with its own.
-        with contextlib.suppress(OSError):
-            for stream in (sys.stdout, sys.stderr):
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-    return result.exit_status
+
+
+def _drop_unread_output() -> None:
+    """If Python's last flush fails, it replaces the exit status with its own."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -19,15 +19,15 @@ MAX_NAME = 60
 def _inspection(inspection: Inspection) -> doc.Document:
     blocks: list[doc.Block] = [_verdict(inspection)]
     binaries = [item.binary for item in inspection.files if item.binary]
-    if binaries and [item.path for item in inspection.files] == inspection.paths:
+    is_one_binary = bool(binaries) and [item.path for item in inspection.files] == inspection.paths
+    if is_one_binary:
         blocks += _binary(binaries[0], inspection.device)
     else:
-        blocks += _files(inspection)
-    blocks += _named_entries(inspection)
+        blocks += [*_files(inspection), *_named_entries(inspection)]
     if notes := inspection.notes:
         blocks += [doc.Bullets(notes[:MAX_ROWS]), *_left_out(len(notes), "note")]
     for finding in inspection.findings[:MAX_ROWS]:
-        blocks += describe(replace(finding, evidence=[]))
+        blocks += describe(finding if is_one_binary else replace(finding, evidence=[]))
     return [*blocks, *_left_out(len(inspection.findings), "finding")]
 
 
@@ -36,9 +36,14 @@ def _verdict(inspection: Inspection) -> doc.Banner:
     kinds = {item.kind for item in inspection.files}
     examined = counted(inspection.entries, "entry", "entries") + " examined"
     text = f"{examined} in {', '.join(inspection.paths)}" + (f" ({min(kinds)})" if len(kinds) == 1 else "")
-    problems = [finding for finding in findings if finding.severity != "info"]
-    if problems:
-        return doc.Banner(problems[0].severity, counted(len(problems), "finding"), text)
+    if findings and findings[0].severity != "info":
+        lacks_device = findings[0].severity == "error" and findings[0].cause == "arch-not-in-binary"
+        label = (
+            f"Not built for {device}"
+            if lacks_device and len(findings) == 1
+            else counted(len(findings), "finding")
+        )
+        return doc.Banner(findings[0].severity, label, text)
     if not inspection.entries:
         return doc.Banner("neutral", "Nothing to check", text)
     targets = [target for item in inspection.files if item.binary for target in item.binary.targets]
