@@ -38,6 +38,13 @@ class Pool:
         with closing(self._results(jobs)) as results:
             yield from tqdm(results, label, len(jobs), leave=False, unit="", disable=None)
 
+    def run_one(self, job: Callable[[], Value]) -> Value:
+        """For a job that the command cannot do without: its failure raises InputError."""
+        [(_, result)] = self._results({None: job})
+        if isinstance(result, JobError):
+            raise InputError(str(result))
+        return result
+
     def _results(
         self, jobs: Mapping[Key, Callable[[], Value]]
     ) -> Generator[tuple[Key, Value | JobError], None, None]:

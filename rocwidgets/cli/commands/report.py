@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import click
+
+from rocwidgets.cli.running import output_option, redact_option, say, timeout_option
+
+
+@click.command("report")
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@output_option(required=True)
+@redact_option
+@timeout_option
+def command(files: tuple[str, ...], output: Path, redact: bool, timeout: int) -> int:
+    """Write one incident as a self-contained page and an executed notebook.
+
+    Give all the files of the incident, or its folder; - is standard input.
+    """
+    from rocwidgets.reports.jobs import Pool
+    from rocwidgets.reports.report import PAGE, write_report
+
+    conclusion = write_report(files, output, redact=redact, pool=Pool(timeout=timeout))
+    say(conclusion.diagnosis or "")
+    say(f"Open {output / PAGE}")
+    return 0

@@ -1,0 +1,167 @@
+import csv
+import gzip
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import rocwidgets
+from rocwidgets.investigations.batch_summary import BatchSummary
+from rocwidgets.reports import batch
+from rocwidgets.reports.incidents import find_sources
+from tests.reports.support import OUT_OF_MEMORY, contents, open_offline, start, wait_until, write_files
+from tests.support.needs import DATA
+
+STORED = Path(__file__).parent / "format-1"
+HOSTILE_NAME = "=1+1 & [a](b) #'.log"
+
+
+def summary(folder):
+    return {entry["name"]: entry for entry in json.loads((folder / "summary.json").read_bytes())["incidents"]}
+
+
+def test_files_subfolders_and_slurm_pairs_are_incidents(tmp_path):
+    names = ["job10.log", "job9.log", "slurm-1.out", "slurm-1.err", "slurm-2.out", "run/a.log", "run/b/c.log"]
+    outputs = ["out/anything.log", "old/.rocwidgets/folder.json", "old/index.html", "run/report.ipynb"]
+    write_files(tmp_path, dict.fromkeys([*names, *outputs, ".hidden", "run.out", "run.err"], "x"))
+    assert {source.name: source.paths for source in find_sources(tmp_path, tmp_path / "out")} == {
+        "job9.log": ("job9.log",),
+        "job10.log": ("job10.log",),
+        "run": (str(Path("run/a.log")), str(Path("run/b/c.log"))),
+        "run.err+run.out": ("run.out", "run.err"),
+        "slurm-1": ("slurm-1.out", "slurm-1.err"),
+        "slurm-2.out": ("slurm-2.out",),
+    }
+
+
+@pytest.mark.browser
+def test_a_night_of_jobs_from_index_to_report(cli, browser, tmp_path):
+    files = {
+        HOSTILE_NAME: OUT_OF_MEMORY,
+        "slurm-1.out": "epoch 1\n",
+        "slurm-1.err": OUT_OF_MEMORY.replace("2.00", "3.00"),
+        "ranks/0.log": OUT_OF_MEMORY,
+        "ranks/rocminfo.txt": (DATA / "grid-overflow.rocminfo.txt").read_bytes(),
+        "fine.log": "epoch 1\n",
+        "damaged.gz": gzip.compress(OUT_OF_MEMORY.encode())[:20],
+    }
+    logs, out = write_files(tmp_path / "logs", files), tmp_path / "out"
+    before = contents(logs)
+    run = cli("batch", logs, "-o", out)
+    assert (run.status, contents(logs)) == (0, before)
+    assert "5 incidents: 3 with a problem. 1 cause explains 3 of them. 1 could not be read." in run.out
+    entries = summary(out)
+    assert [name for name, entry in entries.items() if entry["error"]] == ["damaged.gz"]
+    assert [name for name, entry in entries.items() if entry["report"]] == [HOSTILE_NAME]
+    assert entries["slurm-1"]["findings"][0]["evidence"][0]["file"] == "slurm-1.err"
+    rows = list(csv.DictReader((out / "summary.csv").read_text("utf-8-sig").splitlines()))
+    assert (rows[0]["name"], rows[0]["cause"]) == (f"'{HOSTILE_NAME}", "device-memory-exhausted")
+    assert len(BatchSummary(out).incidents) == len(rows) == 5
+
+    page, requests = open_offline(browser, out / "index.html")
+    assert requests == []
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True, True]
+    page.get_by_role("link", name=f"Full report on {HOSTILE_NAME}").click()
+    page.wait_for_url("**/reports/*.html")
+    assert page.title() == f"Triage: {HOSTILE_NAME}"
+    page.close()
+
+
+def test_redaction_reaches_every_file_even_those_of_an_earlier_run(cli, tmp_path):
+    private = ["alice", "nid0042", "8f3a61c2d90b47e5", "hunter2hunter2"]
+    head = "alice@nid0042:~$ export MY_TOKEN=hunter2hunter2\nUuid: GPU-8f3a61c2d90b47e5\n"
+    files = {"a.log": head + OUT_OF_MEMORY, "alice-nid0042.log": "", "alice.log": "RuntimeError: ask alice\n"}
+    logs, out = write_files(tmp_path / "alice/logs", files), tmp_path / "out"
+    store = batch.Store(out, "batch")
+    store.save("0" * 16, {"notes": private})
+    write_files(out, {store.page("alice", "0" * 16): "alice"})
+    run = cli("batch", logs, "-o", out, "--redact", "--reports", "all")
+    assert run.status == 0
+    everything = contents(out) | {"terminal": run.out.encode()}
+    assert sum(name.endswith(".ipynb") for name in everything) == 3
+    assert [
+        (name, word)
+        for name, data in everything.items()
+        for word in private
+        if word.encode() in name.encode() + data
+    ] == []
+    assert summary(out)["a.log"]["findings"][0]["cause"] == "device-memory-exhausted"
+
+
+@pytest.mark.usefixtures("no_summary_notebook")
+class TestResuming:
+    def test_after_a_kill_only_what_is_missing_or_changed_is_redone(self, cli, tmp_path):
+        logs = write_files(tmp_path, {f"{n}.log": f"step {n}\n{OUT_OF_MEMORY}" for n in range(400)})
+        command = ["batch", logs, "-o", logs / "out", "--reports", "none"]
+        results = logs / "out/.rocwidgets/results"
+        with start("rocwidgets", *command, "-j", "1") as process:
+            try:
+                wait_until(lambda: len(list(results.glob("*.json"))) >= 5)
+            finally:
+                process.kill()
+        done = sorted(results.glob("*.json"))
+        assert len(done) < 400
+        assert f"{400 - len(done)} diagnosed now, {len(done)} kept" in cli(*command).out
+
+        done[0].write_text('{"findings": [')
+        assert "1 diagnosed now, 399 kept" in cli(*command).out
+        (logs / "7.log").write_text("fine\n")
+        (logs / "8.log").unlink()
+        assert "1 diagnosed now, 398 kept" in cli(*command).out
+        assert [name for name, entry in summary(logs / "out").items() if not entry["findings"]] == ["7.log"]
+        assert len(list(results.iterdir())) == 399
+
+    def test_a_folder_in_format_1_still_opens(self, cli, tmp_path, monkeypatch):
+        """The folder was written by release 0.1.0. Never write it anew."""
+        shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+        for log in (tmp_path / "logs").rglob("*.*"):
+            log.write_text(log.read_text(), newline="\n")  # Git may have changed the line ends
+        command = ["batch", tmp_path / "logs", "-o", tmp_path / "out", "--reports", "none"]
+        monkeypatch.setattr(rocwidgets, "__version__", "0.1.0")
+        assert "0 diagnosed now, 2 kept" in cli(*command).out
+        assert summary(tmp_path / "out")["job"]["findings"][0]["cause"] == "device-memory-exhausted"
+        assert [incident.status for incident in BatchSummary(STORED / "out").incidents] == ["clean", "error"]
+        monkeypatch.setattr(rocwidgets, "__version__", "99.0")
+        assert "2 diagnosed now, 0 kept" in cli(*command).out
+
+    def test_a_failed_report_keeps_its_findings(self, cli, tmp_path, monkeypatch):
+        monkeypatch.setattr(batch, "triage", crash)
+        run = cli("batch", write_files(tmp_path / "logs", {"a.log": OUT_OF_MEMORY}), "-o", tmp_path / "out")
+        entry = summary(tmp_path / "out")["a.log"]
+        assert (run.status, entry["status"], entry["report"]) == (2, "error", None)
+        assert entry["error"] == "no report: the worker process died with status 9"
+
+    @pytest.mark.skipif(os.name != "posix", reason="needs named pipes and symbolic links")
+    def test_odd_entries_are_errors_of_their_own(self, cli, tmp_path):
+        logs = write_files(
+            tmp_path / "logs", {"-": OUT_OF_MEMORY, "esc\x1b[2J.log": OUT_OF_MEMORY, "core": b"\x7fELF"}
+        )
+        os.mkfifo(logs / "pipe")
+        (logs / "gone").symlink_to("nowhere")
+        (logs / "empty").mkdir()
+        run = cli("batch", logs, "-o", tmp_path / "out", "--reports", "none")
+        assert (run.status, "\x1b" in run.out) == (0, False)
+        failed = [name for name, entry in summary(tmp_path / "out").items() if entry["error"]]
+        assert failed == ["core", "empty", "gone", "pipe"]
+
+
+def crash(*_):
+    os._exit(9)
+
+
+@pytest.mark.parametrize(
+    ("output", "existing", "message"),
+    [
+        ("logs", {}, "the output folder is the input folder"),
+        ("out", {"out/index.html": "mine"}, "index.html exists and is not from a batch"),
+        ("out", {"out/.rocwidgets/folder.json": '{"format": 2, "kind": "batch"}'}, "from a newer rocwidgets"),
+        ("out", {"out/.rocwidgets/folder.json": '{"format": 1, "kind": "sweep"}'}, "holds a sweep"),
+        ("out", {"out/.rocwidgets/folder.json": "{"}, "is damaged"),
+    ],
+)
+def test_a_folder_that_is_not_ours_is_left_alone(cli, tmp_path, output, existing, message):
+    before = contents(write_files(tmp_path, {"logs/a.log": "x", **existing}))
+    run = cli("batch", tmp_path / "logs", "-o", tmp_path / output)
+    assert (run.status, message in run.err, contents(tmp_path)) == (2, True, before)

@@ -1,0 +1,77 @@
+import io
+import sys
+
+import pytest
+
+from rocwidgets.investigations.triage import Triage
+from tests.reports.support import OUT_OF_MEMORY, contents, open_offline, write_files
+from tests.support.needs import DATA
+
+MARKUP = "<img src=x onerror=\"document.title='ran'\"> $a$ \x1b]0;title\x07"
+
+
+@pytest.mark.browser
+def test_a_huge_hostile_log_gives_a_small_inert_page(cli, browser, tmp_path):
+    flood = "".join(
+        f"RuntimeError: {MARKUP} {chr(97 + n % 26) * (n % 50)} {'x ' * 2000}\n" for n in range(1500)
+    )
+    name = "a' & {x} `b`.log"
+    logs = write_files(tmp_path / "job", {name: f"{flood}before {MARKUP}\n{OUT_OF_MEMORY}after\n"})
+    before = contents(logs)
+    run = cli("report", logs / name, "-o", tmp_path / "out")
+    assert (run.status, "\x1b" in run.out, contents(logs)) == (0, False, before)
+    assert sorted(contents(tmp_path / "out")) == ["report.html", "report.ipynb"]
+    assert (tmp_path / "out/report.html").stat().st_size < 500_000 < 5_000_000 < len(flood)
+
+    page, requests = open_offline(browser, tmp_path / "out/report.html")
+    text = page.inner_text("main")
+    assert (requests, page.title()) == ([], "Triage: a' & {x} b.log")
+    assert (
+        text.index("device-memory-exhausted")
+        < text.index("Evidence in context")
+        < text.index("before <img src=x")
+    )
+    assert "Triage(logs)" not in text
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True]
+    page.close()
+
+
+def test_standard_input_is_reported_and_redacted(cli, tmp_path, monkeypatch):
+    log = f"alice@tower9:~$ MY_TOKEN='pa$$&<word>1' python /home/alice/a.py\n{OUT_OF_MEMORY}bye alice, pa$$&<word>1\n"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(log.encode())))
+    assert cli("report", "-", "-o", tmp_path, "--redact").status == 0
+    for content in contents(tmp_path).values():
+        assert b"bye USER_" in content
+        assert not any(word in content for word in (b"alice", b"tower9", b"word>1", b"word&gt;1"))
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("missing.log", "cannot read"), ("report.html", "both an input and")]
+)
+def test_bad_input_writes_nothing(cli, tmp_path, name, message):
+    write_files(tmp_path, {"report.html": "mine"})
+    run = cli("report", tmp_path / name, "-o", tmp_path)
+    assert (run.status, message in run.err, contents(tmp_path)) == (2, True, {"report.html": b"mine"})
+
+
+@pytest.mark.parametrize(
+    ("log", "verdict"),
+    [
+        (OUT_OF_MEMORY, "affected"),
+        ("epoch 1 done\n", "not affected"),
+        ("RuntimeError: no licence\n", "unknown"),
+    ],
+)
+def test_the_verdict_follows_the_log(tmp_path, log, verdict):
+    assert Triage(write_files(tmp_path, {"a.log": log})).conclusion().endswith(f"\nverdict: {verdict}")
+
+
+def test_evidence_comes_with_its_neighbours_under_a_short_name(tmp_path):
+    write_files(tmp_path, {"rank0/a.log": "fine\n", "rank1/a.log": f"1\n2\n3\n4\n{OUT_OF_MEMORY}6\n"})
+    lines = str(Triage(tmp_path).evidence()).splitlines()
+    assert lines[0] == "device-memory-exhausted in rank1/a.log:"
+    assert [line[:9] for line in lines[1:]] == ["2 | 2", "3 | 3", "4 | 4", "5 > torch", "6 | 6"]
+
+
+def test_the_example_names_no_folder_of_this_machine():
+    assert str(DATA) not in Triage().findings().to_html()
