@@ -1,5 +1,6 @@
 """The kernel that a launch runs: picked from a binary, typed in, or both."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,11 +18,11 @@ _NAMES_LISTED = 5
 
 
 def kernels_in_file(path: StrPath) -> list[Kernel]:
-    file = Path(path).expanduser()
+    file = os.path.expanduser(path)  # noqa: PTH111 - Path's raises on an unknown user
+    if not os.path.isfile(file):  # noqa: PTH113 - and a pipe would block for ever
+        raise InputError(f"code_object: {path} is not a file", "code_object")
     try:
-        if file.exists() and not file.is_file():
-            raise InputError(f"code_object: {path} is not a file", "code_object")
-        with file.open("rb") as stream:
+        with Path(file).open("rb") as stream:
             return kernels_in(stream, str(path))
     except OSError as error:
         raise InputError(str(unreadable(path, error)), "code_object") from None

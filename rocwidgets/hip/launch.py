@@ -120,7 +120,7 @@ def check_launch(
 ) -> LaunchCheck:
     """Put a launch through HIP's checks, in order.
 
-    `grid` counts blocks, but work-items for hipExtModuleLaunchKernel. `kernel` is one that `inspect` read;
+    `grid` counts blocks, but work-items for hipExtModuleLaunchKernel. `kernel` is one from a code object;
     `static_lds_bytes`, `launch_bounds` and `uniform_groups` stand in for it or override it.
     """
     kernel = kernel or Kernel()

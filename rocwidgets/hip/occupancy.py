@@ -1,6 +1,7 @@
 """Waves per SIMD, as LLVM estimates them."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from rocwidgets.common.errors import InputError
@@ -38,12 +39,9 @@ class Occupancy(Result):
     @property
     def limits(self) -> dict[str, int]:
         """The waves per SIMD that each resource would allow alone."""
-        chip, scale = self._chip, 64 // self.wavefront
         return {
-            "hardware": chip.max_waves,
-            "vgprs": chip.wave64_vgprs
-            * scale
-            // round_up(max(self._registers, 1), chip.wave64_granule * scale),
+            "hardware": self._chip.max_waves,
+            "vgprs": self._waves_by_vgprs,
             "sgprs": self._waves_by_sgprs,
             "workgroup_size": self._waves_of(self._groups_by_size),
             "lds_bytes": self._waves_of(self._groups),
@@ -54,7 +52,7 @@ class Occupancy(Result):
         """Why not even one workgroup fits, or None."""
         if self.lds_bytes > self._chip.max_lds_bytes:
             return f"{self.lds_bytes:,} bytes of LDS exceed the {self._chip.max_lds_bytes:,} of a workgroup"
-        if (needed := self._waves_of(1)) > (allowed := self.limits["vgprs"]):
+        if (needed := self._waves_of(1)) > (allowed := self._waves_by_vgprs):
             return f"one workgroup needs {needed} waves on a SIMD, and its registers allow {allowed}"
         return None
 
@@ -91,7 +89,7 @@ class Occupancy(Result):
     @property
     def cooperative_groups_per_unit(self) -> int:
         """What hipOccupancyMaxActiveBlocksPerMultiprocessor answers. It differs from LLVM's estimate."""
-        waves = min(16 if self._chip.is_rdna else 8, self.limits["vgprs"])
+        waves = min(16 if self._chip.is_rdna else 8, self._waves_by_vgprs)
         if self.sgprs and not self._chip.is_rdna:
             waves = min(waves, 800 // round_up(self.sgprs, 16))
         groups = self._unit.simds * waves // self._waves_per_group
@@ -101,11 +99,11 @@ class Occupancy(Result):
         derived = "waves_per_simd whole_group_waves_per_simd limited_by limits to_gain_a_wave cannot_launch"
         return asdict(self) | {name: getattr(self, name) for name in derived.split()}
 
-    @property
+    @cached_property
     def _chip(self) -> Processor:
         return processor(self.arch)
 
-    @property
+    @cached_property
     def _unit(self) -> _Unit:
         if not self._chip.is_rdna:
             return _Unit(4, self._chip.max_lds_bytes, 16)
@@ -116,6 +114,11 @@ class Occupancy(Result):
         if self.agprs and has_unified_registers(self._chip):
             return round_up(self.vgprs, 4) + self.agprs
         return max(self.vgprs, self.agprs)
+
+    @property
+    def _waves_by_vgprs(self) -> int:
+        chip, scale = self._chip, 64 // self.wavefront
+        return chip.wave64_vgprs * scale // round_up(max(self._registers, 1), chip.wave64_granule * scale)
 
     @property
     def _waves_by_sgprs(self) -> int:

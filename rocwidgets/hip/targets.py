@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from rocwidgets.hip.tables import read_table
@@ -30,7 +30,7 @@ class Processor:
     wave64_vgprs: int = 0
     wave64_granule: int = 0
 
-    @property
+    @cached_property
     def generation(self) -> int:
         digits = self.name.removeprefix("gfx")
         return int(digits.split("-")[0] if "-" in digits else digits[:-2])

@@ -71,8 +71,9 @@ class Convolution(Result):
         self._check_words(rank)
         if not self.output_size:
             object.__setattr__(self, "output_size", self.computed_output_size())
-        elif len(self.output_size) != rank or min(self.output_size) < 1:
-            raise InputError(f"output_size needs {rank} sizes of at least 1", "output_size")
+        elif len(self.output_size) != rank:
+            raise InputError(f"output_size needs {rank} sizes, not {len(self.output_size)}", "output_size")
+        _check_range("output_size", self.output_size)
 
     @classmethod
     def parse(cls, text: "str | Convolution") -> "Convolution":

@@ -9,7 +9,7 @@ from rocwidgets.miopen.convolution import MAX_SIZE, Convolution
 from rocwidgets.miopen.resizing import DIMENSIONS, dimension_of, largest_safe, with_dimension
 from rocwidgets.miopen.sizing import Sizing
 
-_SAMPLES = 48
+_SAMPLES = 32
 # A limit further off than this many times the present value is out of sight.
 _HORIZON = 2**20
 
@@ -29,6 +29,11 @@ class Growth:
     """Like the next two, the first value of the dimension that is past the limit, if any is in sight."""
     over_cap_from: int | None
     too_big_from: int | None
+
+    @property
+    def cap_comes_first(self) -> bool:
+        """If so, MIOpen drops GEMM before its index can overflow."""
+        return bool(self.over_cap_from and self.overflows_from and self.over_cap_from <= self.overflows_from)
 
 
 def dimensions_of(conv: Convolution) -> list[str]:
@@ -51,7 +56,8 @@ def growth_of(sizing: Sizing, dimension: str) -> Growth:
     solver = gemm.solver_for(problem, release, memory) or gemm.fitting_solvers(problem)[-1]
     usable = gemm.accepts_layout(problem, release) is not False
     cap = gemm.cap_bytes(solver, problem, release, memory) if usable else None
-    horizon = max(present, min(present * _HORIZON, MAX_SIZE // 2))
+    room = (MAX_SIZE - max(conv.output_size)) // (2 * max(conv.stride))  # every size must stay legal
+    horizon = max(present, min(present * _HORIZON, room))
 
     def workspace(p: Convolution) -> int:
         return gemm.size_of(solver, p, release).bytes if usable else 0

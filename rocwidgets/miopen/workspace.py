@@ -28,44 +28,47 @@ class SolverRow:
 def workspace_bytes(conv: Convolution | str, solver: str, rocm: ReleaseLike | None = None) -> int | None:
     """The formula alone, whatever the cap or applicability. None where there is no formula."""
     release = DEFAULT_RELEASE if rocm is None else Release.parse(rocm)
-    problems = Convolution.parse(conv).problems()
-    known = solver_named(solver)
+    problem, known = Convolution.parse(conv), solver_named(solver)
     if known is None:
         return None
-    for problem in problems:
-        if problem.directions in known.directions:
-            break
-    else:
-        problem = replace(problems[0], directions=known.directions[0])
+    if problem.transposed or len(problem.directions) > 1 or problem.directions not in known.directions:
+        problem = _problem_for(problem, known)
     size = known.formula(problem, release)
     return None if size is None else size.bytes
 
 
+def _problem_for(conv: Convolution, solver: Solver) -> Convolution:
+    """The first pass that the solver serves, or else the same shape in the solver's own direction."""
+    problems = conv.problems()
+    served = (problem for problem in problems if problem.directions in solver.directions)
+    return next(served, None) or replace(problems[0], directions=solver.directions[0])
+
+
 def solver_rows(problem: Convolution, release: Release, device: Device | None) -> list[SolverRow]:
     """Every known solver of one plain problem's direction."""
-    rows = []
-    for solver in solvers().values():
-        if problem.directions not in solver.directions or solver.name == "gemm":
-            continue
-        size = solver.formula(problem, release)
-        if solver.name in gemm.FORMULAS[problem.directions]:
-            status, reason = _gemm_status(solver.name, problem, release, device)
-        elif objection := _objection(solver, problem, size, device):
-            status, reason = "not applicable", objection
-        else:
-            status, reason = "depends on the GPU", _open_question(solver, device)
-        rows.append(
-            SolverRow(
-                solver.name,
-                problem.directions,
-                None if size is None else size.bytes,
-                status,
-                reason,
-                "no closed form" if size is None else size.working(problem),
-                solver.checked and not (problem.dtype == "INT8" and size is not None and size.bytes > 0),
-            )
+    return [
+        solver_row(solver, problem, release, device)
+        for solver in solvers().values()
+        if problem.directions in solver.directions and solver.name != "gemm"
+    ]
+
+
+def solver_row(solver: Solver, problem: Convolution, release: Release, device: Device | None) -> SolverRow:
+    size = solver.formula(problem, release)
+    if solver.name in gemm.FORMULAS[problem.directions]:
+        status, reason = _gemm_status(solver.name, problem, release, device)
+    elif objection := _objection(solver, problem, size, device):
+        status, reason = "not applicable", objection
+    else:
+        status, reason = "depends on the GPU", _open_question(solver, device)
+    if size is None:
+        return SolverRow(
+            solver.name, problem.directions, None, status, reason, "no closed form", solver.checked
         )
-    return rows
+    checked = solver.checked and not (problem.dtype == "INT8" and size.bytes)
+    return SolverRow(
+        solver.name, problem.directions, size.bytes, status, reason, size.working(problem), checked
+    )
 
 
 def _gemm_status(

@@ -162,7 +162,11 @@ class LaunchExplorer(Calculator):
         device = fields.chosen_card(changes, self.result.launch.device)
         file = self._opened(changes)
         kernel = self._chosen_kernel(changes, file, device)
-        if file is not self._file and file.kernels and not changes.get("device"):
+        if (
+            kernel.target
+            and changes.keys() & {"code_object", "upload", "kernel"}
+            and not changes.get("device")
+        ):
             device = kernel_choice.device_for(kernel, device)
         self._found = explore(
             **self._size(changes),
@@ -194,7 +198,7 @@ class LaunchExplorer(Calculator):
         if changes.get("kernel") or (file.kernels and file is not self._file):
             kernel = kernel_choice.pick_kernel(file.kernels, changes.get("kernel"), device)
         elif "kernel" in changes or file is not self._file:
-            kernel = replace(kernel, name="", target="", uniform_groups=False, arguments=None)
+            kernel = replace(kernel, name="", target="", wavefront=None, uniform_groups=False, arguments=None)
         elif kernel.name and device != self.result.launch.device:
             # A bundle may hold the same kernel built for the new card.
             kernel = kernel_choice.pick_kernel(file.kernels, kernel.name, device)

@@ -29,6 +29,9 @@ def command(problem: tuple[str, ...], rocm: str | None, device: "Device | None",
     PROBLEM is a MIOpenDriver command, a database key, a network config or PyTorch arguments. Give logs
     or find-db files instead (- is standard input) for every convolution in them.
     """
+    stray = next((word for word in problem if word.startswith("--")), None)
+    if stray and not any(word.startswith("conv") for word in problem):  # no driver command to own it
+        raise click.UsageError(f"No such option: {stray}")
     if all(word == "-" or os.path.exists(word) for word in problem):  # noqa: PTH110 - Path raises on a long text
         from rocwidgets.logs.model import read_model
 

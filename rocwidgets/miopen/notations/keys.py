@@ -91,10 +91,12 @@ def format_key(problem: Convolution) -> str:
     return "-".join(fields) + "".join(options)
 
 
+@lru_cache(maxsize=256)
 def _crossed(text: str) -> Sizes:
     return tuple(map(int, text.split("x")))
 
 
+@lru_cache(maxsize=256)
 def _words(layout: str, types: str, options: str, rank: int, forward: bool) -> tuple[tuple[str, ...], ...]:
     """The layouts, types and casts, each of the input, the weights and the output."""
     order = 1 if forward else -1
@@ -145,7 +147,7 @@ def _from_key(match: re.Match[str]) -> Convolution:
 
 
 def _ordinary_key(text: str) -> Convolution | None:
-    """What `_from_key` gives, at a quarter of the cost. None for anything odd, which is left to it.
+    """What `_from_key` gives, but quicker. None for anything odd, which is left to it.
 
     A database's keys share few styles and tensors, so each of those is read and checked only once.
     """
@@ -183,7 +185,7 @@ def _shared_fields(filter_text: str, style: str) -> dict[str, Any] | None:
     if not match or _OLD_TRANSPOSED in style:
         return None
     try:
-        return dict(vars(_from_key(match)).items())
+        return dict(vars(_from_key(match)).items())  # unlike an instance's own, quick to copy
     except InputError:
         return None
 

@@ -31,6 +31,7 @@ _DTYPES = (
 _FUNCTION = re.compile(r"conv(_transpose)?[123]d")
 _MODULE = re.compile(r"Conv(Transpose)?([123])d")
 _FACTORIES = {"randn", "rand", "empty", "zeros", "ones", "Size"}
+_MOST_VALUES = 200
 _KEYWORDS = {"input", "weight", "stride", "padding", "dilation", "groups", "dtype", "output_padding"}
 _KEYWORDS |= {"transposed", "channels_last"}
 
@@ -172,6 +173,7 @@ def _called(node: ast.AST) -> str:
 
 class _Snippet:
     def __init__(self, tree: ast.Module) -> None:
+        self._values_read = 0
         self._nodes = list(ast.walk(tree))
         self._variables = {
             target.id: node.value
@@ -240,6 +242,9 @@ class _Snippet:
         return "requires_grad=True" in ast.unparse(self._resolved(node))
 
     def _value(self, node: ast.expr, name: str) -> Any:
+        self._values_read += 1
+        if self._values_read > _MOST_VALUES:  # names that stand for each other could expand without end
+            raise InputError(f"problem: cannot work out {name}; write its numbers in place", "problem")
         node = self._resolved(node)
         if isinstance(node, ast.Call):
             if _called(node) in _FACTORIES and node.args:

@@ -3,6 +3,7 @@
 import math
 
 from matplotlib.axes import Axes
+from matplotlib.transforms import offset_copy
 
 from rocwidgets.common.units import UNITS, format_bytes
 from rocwidgets.miopen.convolution import DIRECTIONS
@@ -11,62 +12,70 @@ from rocwidgets.miopen.resizing import DIMENSIONS
 from rocwidgets.miopen.sizing import Sizing
 from rocwidgets.render.figures import COLOURS, INK, Picture, canvas
 
-_TICKS = 6
+_TICKS = 5
 
 
 def plot_workspace(sizing: Sizing, dimension: str = "size") -> Picture:
     growth = growth_of(sizing, dimension)
     name = DIMENSIONS[dimension]
-    with canvas(6.6, 3.3) as figure:
-        axes = figure.add_axes((0.11, 0.14, 0.86, 0.68))
+    with canvas(6.2, 3) as figure:
+        axes = figure.add_axes((0.12, 0.15, 0.85, 0.74))
+        _scales(axes, growth)
         _curves(axes, growth)
         _limits(axes, growth)
-        axes.set_xlabel(name)
-        figure.legend(loc="upper left", ncols=3, columnspacing=1.2, handlelength=1.6, fontsize=8.5)
+        figure.text(0.545, 0.015, name, ha="center")
         return Picture.of(figure, _caption(growth, name))
 
 
-def _curves(axes: Axes, growth: Growth) -> None:
-    # Plotting logarithms on plain axes draws in half the time of matplotlib's log scale.
-    across, here = _logs(growth.values), growth.values.index(growth.present)
-    curves = [(growth.total_bytes, "tensors + workspace", INK, 1.2)]
-    if any(growth.workspace_bytes):
-        curves.insert(0, (growth.workspace_bytes, f"{growth.solver} workspace", COLOURS["info"], 2))
-    for sizes, label, colour, width in curves:
-        axes.plot(
-            across, _logs(sizes), color=colour, linewidth=width, label=label, marker="o", markevery=[here]
-        )
-    heights = _logs(
-        [
-            *(size for sizes, *_ in curves for size in sizes),
-            *filter(None, [growth.cap_bytes, growth.memory_bytes]),
-        ]
-    )
+def _scales(axes: Axes, growth: Growth) -> None:
+    # Logarithms on plain axes, and labels in place of a legend, halve matplotlib's drawing time.
+    left, right = _logs([growth.values[0], growth.values[-1]])
+    sizes = [*growth.total_bytes, *growth.workspace_bytes, growth.cap_bytes, growth.memory_bytes]
+    heights = _logs(list(filter(None, sizes)))
     low, high = min(heights) - 1, max(heights) + 1
-    axes.set(xlim=(across[0], max(across[-1], across[0] + 1)), ylim=(low, high))
-    powers = _powers(across[0], across[-1])
+    axes.set(xlim=(left, max(right, left + 1)), ylim=(low, high + (high - low) / 20))
+    powers = _powers(left, right)
     axes.set_xticks(powers, [f"{2**power:,}" if power < 24 else f"2^{power}" for power in powers])
     powers = _powers(low, high)
     axes.set_yticks(powers, list(map(_round_size, powers)))
     axes.grid(visible=True)
+    axes.xaxis.set_label_coords(0, 0)  # or it measures every tick to place the empty label
+    axes.yaxis.set_label_coords(0, 0)
+
+
+def _curves(axes: Axes, growth: Growth) -> None:
+    here = growth.values.index(growth.present)
+    for sizes, label, colour, width, side in [
+        (growth.total_bytes, "tensors + workspace", INK, 1.2, "right"),
+        (growth.workspace_bytes, f"{growth.solver} workspace", COLOURS["info"], 2, "left"),
+    ]:
+        if all(sizes):
+            axes.plot(
+                _logs(growth.values), _logs(sizes), "-o", color=colour, linewidth=width, markevery=[here]
+            )
+        key = f"● {label}" if all(sizes) else "no GEMM workspace"
+        axes.text(side == "right", 1.05, key, color=colour, ha=side, transform=axes.transAxes)
 
 
 def _limits(axes: Axes, growth: Growth) -> None:
     if growth.overflows_from:
-        start = math.log2(growth.overflows_from)
-        axes.axvline(
-            start, color=COLOURS["error"], linewidth=1.2, label=f"overflow from {growth.overflows_from:,}"
-        )
-        end = math.log2(growth.over_cap_from or growth.values[-1])
-        if start < end:
-            axes.axvspan(start, end, color=COLOURS["error"], alpha=0.14, linewidth=0)
-    for size, label, colour in [
-        (growth.cap_bytes, "cap", COLOURS["warning"]),
-        (growth.memory_bytes, "card's memory", COLOURS["ok"]),
+        start, colour = math.log2(growth.overflows_from), COLOURS["error"]
+        axes.axvline(start, color=colour, linewidth=1.2)
+        side = "right" if start > sum(axes.get_xlim()) / 2 else "left"
+        label = f" overflow from {growth.overflows_from:,} " + "(past the cap) " * growth.cap_comes_first
+        axes.text(start, 0.03, label, color=colour, ha=side, transform=axes.get_xaxis_transform())
+        if not growth.cap_comes_first:
+            end = math.log2(growth.over_cap_from or growth.values[-1])
+            axes.axvspan(start, end, color=colour, alpha=0.14, linewidth=0)
+    # The cap is always below the card's memory, so their labels face away from each other.
+    for size, name, colour, offset in [
+        (growth.cap_bytes, "cap", COLOURS["warning"], -22),
+        (growth.memory_bytes, "card's memory", COLOURS["ok"], 8),
     ]:
         if size:
-            named = f"{label}, {format_bytes(size)}"
-            axes.axhline(math.log2(size), color=colour, linewidth=1.2, linestyle="--", label=named)
+            axes.axhline(math.log2(size), color=colour, linewidth=1.2, linestyle="--")
+            beside = offset_copy(axes.get_yaxis_transform(), None, 6, offset, "dots")
+            axes.text(0, math.log2(size), f"{name}, {format_bytes(size)}", color=colour, transform=beside)
 
 
 def _logs(numbers: list[int]) -> list[float]:
@@ -93,8 +102,7 @@ def _caption(growth: Growth, name: str) -> str:
         f"at {name} {growth.present:,}."
     ]
     if growth.overflows_from:
-        reached = not growth.over_cap_from or growth.overflows_from < growth.over_cap_from
-        verb = "overflows" if reached else "would overflow, but for the cap,"
+        verb = "would overflow, but for the cap," if growth.cap_comes_first else "overflows"
         sentences.append(f"A 32-bit index {verb} from {growth.overflows_from:,}.")
     if growth.over_cap_from:
         sentences.append(f"It is over the cap from {growth.over_cap_from:,}.")

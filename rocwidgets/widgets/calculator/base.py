@@ -159,7 +159,7 @@ class Calculator(StaticFaces, anywidget.AnyWidget):
         self._plots = {"revision": self._revision, "pictures": pictures}
 
     def _on_message(self, _: object, message: dict[str, Any], buffers: Sequence[memoryview]) -> None:
-        """A view asks for plots only once its user pauses, so drawing never holds up an answer."""
+        """A view asks for plots apart, once it has no edit waiting, so that the answer comes first."""
         if message["kind"] == "draw":
             self._draw()
             return
