@@ -1,5 +1,6 @@
 """Many diagnosed incidents, sorted into the few groups that explain them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,9 +8,12 @@ from functools import cached_property
 from typing import Any, Literal, get_args
 
 from rocwidgets.diagnosis.findings import UNDETERMINED, Diagnosis, Finding
+from rocwidgets.logs.lines import Line
 from rocwidgets.logs.shapes import message_shape
 
 Status = Literal["error", "unexplained", "warning", "unreadable", "clean"]
+
+_COMPLAINT = re.compile(r"error|fail|\bfault|abort|exception|out of memory", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,11 @@ class Outcome:
 
     @cached_property
     def message(self) -> str:
-        """The line that stands for its failure."""
+        """The line that stands for its failure. Evidence can begin with what merely led up to it."""
         unexplained = self.diagnosis.unexplained if self.diagnosis else []
-        lines = self.finding.evidence if self.finding else unexplained
-        return lines[0].text.strip() if lines else ""
+        evidence = self.finding.evidence if self.finding else unexplained
+        messages = [Line(item.file, 0, item.text).message for item in evidence]
+        return next(filter(_COMPLAINT.search, messages), messages[0] if messages else "")
 
     @cached_property
     def shape(self) -> str:

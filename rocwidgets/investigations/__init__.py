@@ -1,1 +1,4 @@
-"""Each shipped notebook's demonstrations and verdict, one module a notebook."""
+"""Each shipped notebook's demonstrations and verdict, one module a notebook.
+
+What those notebooks call here is public, since users keep copies of them. The rest is internal.
+"""

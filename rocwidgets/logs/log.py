@@ -4,8 +4,8 @@ import os
 import re
 import threading
 from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, takewhile
 from types import TracebackType
 from typing import IO, NamedTuple, Self
 
@@ -28,11 +28,6 @@ class Block(NamedTuple):
     start: int
     first_line: int
     data: bytes
-
-    def rows(self, *, is_last: bool) -> list[bytes]:
-        """Its lines, without their LF. A divided line belongs to the block in which it ends."""
-        *rows, rest = self.data.split(b"\n")
-        return [*rows, rest] if rest and is_last else rows
 
 
 class Log:
@@ -113,9 +108,6 @@ class Log:
                 pass
             return max(0, min(bisect_right(self._first_lines, number), len(self._starts) - 1) - 1)
 
-    def rows_of(self, block: Block) -> list[bytes]:
-        return block.rows(is_last=block.start + len(block.data) >= self.size)
-
     @property
     def line_count(self) -> int:
         for _ in self.blocks(len(self._starts) - 1):
@@ -124,17 +116,29 @@ class Log:
 
     def lines(self, first: int, count: int) -> list[Line]:
         """Whole lines by number, from 1. A carriage return inside one is kept."""
-        first = max(first, 1)
+        found: list[Line] = []
+        wanted = range(max(first, 1), max(first, 1) + count)
+        while more := self.lines_numbered(wanted[len(found) :]):
+            found += more
+        return found
 
-        def onwards() -> Iterator[Line]:
-            for block in self.blocks(self.block_holding(first)):
-                rows, skipped = self.rows_of(block), max(0, first - block.first_line)
-                start = block.start + sum(map(len, rows[:skipped])) + skipped
-                for number, row in enumerate(rows[skipped:], block.first_line + skipped):
-                    yield Line(self.name, number, decode(row).rstrip("\r"), start, start + len(row))
-                    start += len(row) + 1
-
-        return list(islice(onwards(), count))
+    def lines_numbered(self, numbers: Sequence[int]) -> list[Line]:
+        """Those of the ascending `numbers` that stand in the same block as the first."""
+        block = self.block(self.block_holding(numbers[0])) if numbers else None
+        if block is None:
+            return []
+        *rows, rest = block.data.split(b"\n")
+        # A line that goes on in the next block belongs to that one.
+        rows += [rest] * (bool(rest) and block.start + len(block.data) >= self.size)
+        lengths = [0, *accumulate(map(len, rows))]
+        lines = []
+        for number in takewhile(lambda number: number - block.first_line < len(rows), numbers):
+            index = number - block.first_line
+            start = block.start + lengths[index] + index
+            lines.append(
+                Line(self.name, number, decode(rows[index]).rstrip("\r"), start, start + len(rows[index]))
+            )
+        return lines
 
     def pieces(self, data: bytes, start: int, number: int) -> Iterator[Line]:
         """What stands between line ends in `data`, blank pieces left out. `number` is its first line's."""

@@ -51,6 +51,29 @@ def hyperscan_scanner(expressions: tuple[str, ...]) -> Scanner:
     return scan
 
 
+def prefilter(expression: str, *, ignore_case: bool) -> Callable[[bytes], bool] | None:
+    """A quick test that is false only of blocks in which a user's pattern cannot match. None if there is none."""
+    try:
+        import hyperscan
+    except ImportError:
+        return None
+    flags = hyperscan.HS_FLAG_SINGLEMATCH | hyperscan.HS_FLAG_PREFILTER | hyperscan.HS_FLAG_MULTILINE
+    database = hyperscan.Database()
+    if re.search(r"\\[AZ]|\{,", expression):  # these mean something else there
+        return None
+    try:
+        database.compile([expression.encode()], flags=flags | hyperscan.HS_FLAG_CASELESS * ignore_case)
+    except hyperscan.error:
+        return None
+
+    def may_match(data: bytes) -> bool:
+        found: list[int] = []
+        database.scan(data, lambda index, *_: found.append(index))
+        return bool(found)
+
+    return may_match
+
+
 @lru_cache(maxsize=4)
 def _compiled(expressions: tuple[str, ...]) -> "hyperscan.Database":
     import hyperscan

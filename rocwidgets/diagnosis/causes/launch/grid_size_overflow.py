@@ -50,8 +50,11 @@ def _from_element_counts(incident: Incident) -> Iterator[Match]:
                 f"The array has {elements:,} elements. At one work-item each, in blocks of 1,024, that is "
                 f"{blocks:,} blocks and {blocks * MAX_WORKGROUP_SIZE:,} work-items; the most that fit is {most:,}."
             )
-            fixes = [_JULIA_FILL] * ("HIPError(code" in hit.message)
-            yield Match.of(hit, detail, also=[line], facts={"elements": elements}, fixes=fixes)
+            is_julia = "HIPError(code" in hit.message
+            api = "hipModuleLaunchKernel" if is_julia else "hipLaunchKernel"
+            facts = {"elements": elements, "block": [MAX_WORKGROUP_SIZE, 1, 1], "api": api}
+            fixes = [_JULIA_FILL] * is_julia
+            yield Match.of(hit, detail, also=[line], facts=facts, fixes=fixes)
 
 
 _JULIA_FILL = Advice(

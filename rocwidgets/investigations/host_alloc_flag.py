@@ -1,0 +1,176 @@
+"""02_host_alloc_flag: "out of memory" for a few bytes of pinned host memory."""
+
+from rocwidgets.common.integers import parse_integer
+from rocwidgets.common.units import GIB, exact_bytes, format_bytes
+from rocwidgets.diagnosis.incident import Incident
+from rocwidgets.diagnosis.memory import host_request
+from rocwidgets.hip import host_alloc
+from rocwidgets.investigations.case import COMPUTED, Case, Conclusion, Logs, lacking, step
+from rocwidgets.logs.readers.julia import JULIA_ERROR, Frame, julia_error
+from rocwidgets.render import document as doc
+from rocwidgets.render.faces import Shown
+from rocwidgets.render.figures import Picture
+from rocwidgets.render.plots.chains import plot_chains
+from rocwidgets.render.views.diagnosis import context_line
+
+_PAGE_BYTES = 4096
+_SMALL_MACHINE = 4 * GIB
+_MOST_FRAMES = 14
+_ROLES = {
+    "HostBuffer": "pins host memory: the call that failed",
+    "ExceptionHolder": "AMDGPU.jl's own buffer, made before the first launch",
+}
+
+
+class HostAllocFlag(Case):
+    _cause = "host-alloc-flag-unsupported"
+    _original = ("host-alloc-flag.log", "host-alloc-flag.hipconfig.txt")
+
+    def __init__(
+        self, log: Logs = None, size: int | str | None = None, flags: int | str | None = None
+    ) -> None:
+        super().__init__(log)
+        self.size = self._choose(
+            "size",
+            size,
+            lambda value: parse_integer(value, "size", maximum=2**64),
+            read=self._traced[0],
+            reported=4,
+            show=exact_bytes,
+        )
+        self.flags = self._choose(
+            "flags",
+            flags,
+            host_alloc.parse_flags,
+            read=self._traced[1],
+            reported=host_alloc.FLAGS["Mapped"],
+            show=_spelt,
+        )
+
+    def frames(self) -> Shown:
+        """The Julia trace, and what the other files say of the machine."""
+        machine = doc.Facts([("Machine", context_line(self.diagnosis.context) or "not shown")])
+        if not self._frames:
+            return step(self._observed, machine, doc.Paragraph("The log holds no Julia trace.", muted=True))
+        roles = [
+            next((role for name, role in _ROLES.items() if frame.function.endswith(name)), "")
+            for frame in self._frames
+        ]
+        rows = [
+            [str(frame.depth), frame.function, role] for frame, role in zip(self._frames, roles, strict=True)
+        ]
+        tones: list[doc.Tone] = ["warning" if role else "neutral" for role in roles]
+        return step(self._observed, machine, doc.Table(["Frame", "Function", "Role"], rows, tones))
+
+    def was_memory_short(self) -> Shown:
+        if self.size is None:
+            return lacking("the size is not known. A Julia trace never shows it; `AMD_LOG_LEVEL=3` does")
+        if self.size > host_alloc.TINY_BYTES:
+            text = (
+                f"{format_bytes(self.size)} is large enough that the host may really have refused to pin it."
+            )
+            return step(COMPUTED, doc.Banner("warning", "Perhaps", text))
+        text = (
+            f"{exact_bytes(self.size)} is {self.size / _PAGE_BYTES:,.3g} of a page, and a machine with only "
+            f"{format_bytes(_SMALL_MACHINE)} has {_SMALL_MACHINE // _PAGE_BYTES:,} pages. A host that could not spare "
+            "that could not have printed the error."
+        )
+        return step(COMPUTED, doc.Banner("ok", "No", text))
+
+    def check_flags(self) -> Shown:
+        """Each flag's bit, and hipHostMalloc's own checks in their order."""
+        if self.flags is None:
+            return lacking("the flags are not known. A Julia trace never shows them; `AMD_LOG_LEVEL=3` does")
+        flags = self.flags
+        is_set = {name: bool(flags & bit) or flags == bit for name, bit in host_alloc.FLAGS.items()}
+        bits = [
+            [name, f"{bit:#x}", "yes" * is_set[name], "yes" * host_alloc.requests_atomics(bit)]
+            for name, bit in host_alloc.FLAGS.items()
+        ]
+        checks = [
+            [
+                "Coherent with NonCoherent",
+                "hipErrorInvalidValue",
+                "yes" if host_alloc.are_contradictory(flags) else "no",
+            ],
+            [
+                "The size is 0",
+                "success, and a null pointer",
+                "unknown" if self.size is None else "no" if self.size else "yes",
+            ],
+            [
+                "The allocator returns null, for any reason",
+                "hipErrorOutOfMemory",
+                "depends on the GPU and its driver",
+            ],
+        ]
+        return step(
+            COMPUTED,
+            doc.Table(
+                ["Flag", "Value", "Set", "Asks for atomics"],
+                bits,
+                ["info" if on else "neutral" for on in is_set.values()],
+            ),
+            doc.Table(["hipHostMalloc checks", "It then returns", "Here"], checks),
+        )
+
+    def mechanism(self) -> Picture:
+        return plot_chains(
+            ["hipHostMalloc's flags", "HIP's own checks", "The pinned allocator", "HIP reports"],
+            {
+                "error": ["Mapped\n(0x2)", "valid", "returns null,\nand not why", "hipError\nOutOfMemory"],
+                "ok": ["Default\n(0x0)", "valid", "returns\na buffer", "hipSuccess"],
+            },
+            "Both ends were observed in the report; the middle is computed from upstream's rules",
+        )
+
+    def probe(self) -> Shown:
+        """A HIP program that tries each flag on the machine that fails."""
+        return Shown([doc.Code(host_alloc.probe_source(self.size or 1))])
+
+    def _read(self, incident: Incident) -> None:
+        errors = incident.hits(JULIA_ERROR)[:1]
+        self._frames: list[Frame] = [
+            f for hit in errors for f in julia_error(incident.log_of(hit.line), hit).frames[:_MOST_FRAMES]
+        ]
+        requests = (host_request(incident, hit) for hit, _ in incident.hip_errors("hipErrorOutOfMemory")[:20])
+        self._traced = next(
+            ((each.size, each.flags) for each in requests if each.flags is not None), (None, None)
+        )
+
+    def _conclusion(self) -> Conclusion:
+        size, flags = self.size, self.flags
+        figures = {"size_bytes": size, "flags": None if flags is None else _spelt(flags)}
+        if flags is not None and host_alloc.are_contradictory(flags):
+            return (
+                "not affected",
+                "Coherent with NonCoherent is invalid, and gives hipErrorInvalidValue instead.",
+                figures,
+            )
+        if size == 0:
+            return "not affected", "A size of 0 always succeeds.", figures
+        if flags == 0:
+            return "not affected", "This is the default flag, which is the one that worked.", figures
+        if size is not None and size > host_alloc.TINY_BYTES:
+            return (
+                "unknown",
+                "The allocation is large enough to fail for a real shortage of pinned memory.",
+                figures,
+            )
+        if size is not None and flags is not None:
+            return (
+                "affected",
+                f"Pinning {exact_bytes(size)} with {host_alloc.flag_names(flags)} is no shortage: suspect the flag.",
+                figures,
+            )
+        if self._finding:
+            return (
+                "affected",
+                "The trace fails in AMDGPU.jl's own host buffer. It shows neither the size nor the flag.",
+                figures,
+            )
+        return "unknown", "The log shows no pinned allocation that failed. Give size and flags.", figures
+
+
+def _spelt(flags: int) -> str:
+    return f"{flags:#x} ({host_alloc.flag_names(flags)})"

@@ -1,0 +1,299 @@
+"""03_im2col_overflow: a memory fault from a 32-bit index into GEMM's workspace."""
+
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocwidgets.common.units import GIB, exact_bytes, format_bytes
+from rocwidgets.diagnosis.incident import Incident
+from rocwidgets.hip.releases import DEFAULT_RELEASE, Release, ReleaseLike
+from rocwidgets.investigations.case import COMPUTED, EXECUTED, Case, Conclusion, Logs, lacking, step
+from rocwidgets.logs.model import layers_in
+from rocwidgets.logs.readers.hsa import ANY_FAULT
+from rocwidgets.logs.readers.last_work import work_before
+from rocwidgets.miopen import gemm, index_limits
+from rocwidgets.miopen.convolution import DIRECTIONS, Convolution, crossed
+from rocwidgets.miopen.hazards import hazard_kinds, hazards_of
+from rocwidgets.miopen.notations.driver import DRIVER_DTYPES
+from rocwidgets.miopen.resizing import largest_safe, with_dimension
+from rocwidgets.render import document as doc
+from rocwidgets.render.faces import Shown
+from rocwidgets.render.figures import Picture
+from rocwidgets.render.plots.wrapped_index import plot_wrapped_index
+
+# Each release in which an index or the cap changed, and the one before the first.
+_RELEASES = [Release(5, 2), Release(5, 3), Release(5, 5), Release(6, 1), Release(6, 2), gemm.CAP_REMOVED]
+_LONGEST_AXIS = 10**7
+_LARGEST_SIDE = 2**20
+_NO_COMMAND = "no convolution is known. Give `command`, or a log made with `MIOPEN_ENABLE_LOGGING_CMD=1`"
+
+
+class Im2colOverflow(Case):
+    _cause = "workspace-index-overflow"
+    _original = ("im2col-overflow.log",)
+
+    def __init__(self, log: Logs = None, command: str | None = None, rocm: ReleaseLike | None = None) -> None:
+        super().__init__(log)
+        logged = self.diagnosis.context["rocm"]
+        self.convolution = self._choose(
+            "command",
+            command,
+            lambda text: Convolution.parse(str(text)),
+            read=self._logged,
+            show=lambda conv: conv.summary,
+        )
+        self.rocm = self._choose(
+            "rocm", rocm, lambda value: Release.parse(str(value)), read=logged and Release.parse(logged)
+        )
+
+    def workspace(self) -> Shown:
+        """GEMM's workspace from the shape, beside the log's own figure."""
+        if not (problem := self._problem):
+            return lacking(_NO_COMMAND)
+        solver = gemm.fitting_solvers(problem)[0]
+        size = gemm.size_of(solver, problem, self._release)
+        facts = [
+            ("Solver", solver),
+            ("Bytes", size.working(problem)),
+            ("Elements", f"{size.bytes // problem.element_bytes:,}"),
+        ]
+        if self._logged_bytes and self._logged and problem in self._logged.problems():
+            agrees = "the same" if self._logged_bytes == size.bytes else "which differs"
+            facts.append((self._observed, f"{self._logged_bytes:,} bytes, {agrees}"))
+        legend = "e is the bytes in an element, C the input channels, F the filter's taps and O the output's positions."
+        return step(COMPUTED, doc.Facts(facts), doc.Paragraph(legend, muted=True))
+
+    def is_the_limit_4_gb(self) -> Shown:
+        """The same layer in two types, each sized to a workspace of 3 and of 6 GiB."""
+        if not (problem := self._unfolded):
+            return lacking(self._why_not_unfolded)
+        rows, tones = [], list[doc.Tone]()
+        for dtype, gib in ("FP16", 3), ("FP16", 6), ("FP32", 6):
+            sized = _largest_within(replace(problem, dtype=dtype, other_dtypes=(), batch=1), gib * GIB)
+            size, overflows = sized.element_bytes * sized.column_elements, _overflows(sized, _RELEASES[0])
+            answers = [
+                _yes(size > 2**32),
+                _yes(sized.column_elements > 2**31),
+                "overflows" if overflows else "safe",
+            ]
+            rows.append(
+                [dtype, crossed(sized.input_size), format_bytes(size), f"{sized.column_elements:,}", *answers]
+            )
+            tones.append("error" if overflows else "ok")
+        columns = [
+            "Type",
+            "Input",
+            "Workspace",
+            "Elements",
+            "Over 4 GiB",
+            "Over 2^31 elements",
+            f"ROCm {_RELEASES[0]}",
+        ]
+        return step(COMPUTED, doc.Table(columns, rows, tones))
+
+    def run_the_index(self) -> Shown:
+        """Im2Col's index, evaluated in NumPy's int32 and int64 until they first differ."""
+        if not (problem := self._unfolded):
+            return lacking(self._why_not_unfolded)
+        first = _first_difference(problem)
+        if first is None:
+            text = f"int32 and int64 agree up to the last index, {problem.column_elements - 1:,}."
+            return step(EXECUTED, doc.Banner("ok", "No wrap", text))
+        plane, row, column = first
+        last = (
+            problem.in_channels * prod(problem.filter_size) - 1,
+            *(size - 1 for size in problem.output_size),
+        )
+        rows = []
+        for label, place in ("First bad write", first), ("Last write", last):
+            wide, narrow = (
+                int(_index(problem, *map(np.atleast_1d, place), kind)[0]) for kind in (np.int64, np.int32)
+            )
+            side = "before the buffer" if narrow < 0 else "into the buffer"
+            rows.append(
+                [label, f"{wide:,}", f"{narrow:,}", f"{abs(narrow) * problem.element_bytes:,} bytes {side}"]
+            )
+        channel, tap = divmod(plane, prod(problem.filter_size))
+        bad = problem.column_elements - 2**31
+        text = (
+            f"channel {channel}, filter tap {divmod(tap, problem.filter_size[1])}, output row {row:,}, column {column:,}, "
+            f"all counted from 0. From there on, {bad:,} writes go astray ({bad / problem.column_elements:.1%})."
+        )
+        return step(
+            EXECUTED,
+            doc.Banner("error", "The first bad write", text),
+            doc.Table(["", "int64", "int32", "It lands"], rows),
+        )
+
+    def mechanism(self) -> Picture | Shown:
+        if not (problem := self._unfolded):
+            return lacking(self._why_not_unfolded)
+        taps = prod(problem.filter_size)
+        planes = np.unique(np.linspace(0, problem.in_channels * taps - 1, 2000).astype(np.int64))
+        wide, narrow = (
+            _index(problem, planes, planes * 0, planes * 0, kind) for kind in (np.int64, np.int32)
+        )
+        return plot_wrapped_index(planes / taps, wide, narrow, problem.column_elements)
+
+    def the_fix(self) -> Shown:
+        """Each pass of this shape in each release, and what to do in the release at hand."""
+        if not self.convolution:
+            return lacking(_NO_COMMAND)
+        passes = [replace(self.convolution, directions=direction) for direction in DIRECTIONS]
+        rows = [[str(release), *(_fate(conv, release) for conv in passes)] for release in _RELEASES]
+        tones: list[doc.Tone] = [
+            "error" if any("overflows" in cell for cell in row) else "ok" for row in rows
+        ]
+        hazards = [
+            hazard
+            for hazard in hazards_of(self.convolution, self._release)
+            if hazard.kind == "index-overflow"
+        ]
+        remedies = (
+            [doc.Heading(f"What to do in ROCm {self._release}"), doc.Bullets(hazards[0].remedies)]
+            if hazards
+            else []
+        )
+        return step(
+            COMPUTED, doc.Table(["ROCm", *map(str.capitalize, DIRECTIONS.values())], rows, tones), *remedies
+        )
+
+    def boundary_commands(self) -> Shown:
+        """For each pass, the largest input whose index fits 32 bits, and the next."""
+        if not (problem := self._unfolded) or problem.dtype not in DRIVER_DTYPES:
+            return lacking(self._why_not_unfolded)
+        lines = []
+        for direction, name in DIRECTIONS.items():
+            conv = replace(problem, directions=direction, batch=1)
+            side = _largest_side(conv, _RELEASES[0])
+            pair = [with_dimension(conv, "size", side + extra) for extra in (0, 1)] if side else []
+            if pair and _overflows(pair[1], _RELEASES[0]):
+                lines += [f"# {name}: the last input that fits, then the first that does not"]
+                lines += [f"{each.to_command()} -V 1 -S {gemm.UNFOLDING[direction]}" for each in pair]
+        return (
+            step(COMPUTED, doc.Code("\n".join(lines)))
+            if lines
+            else lacking("the cap stops this layer before its index can overflow")
+        )
+
+    def _read(self, incident: Incident) -> None:
+        works = [
+            work
+            for hit in incident.hits(ANY_FAULT)[:1]
+            for work in work_before(incident.log_of(hit.line), hit.line)
+        ]
+        at_fault = works[0] if len(works) == 1 and works[0].problem else None
+        self._logged_bytes = at_fault.workspace_bytes if at_fault else None
+        layers = [] if at_fault else layers_in([scan.log for scan in incident.scans], DEFAULT_RELEASE)
+        largest = max(
+            (Convolution.parse(layer.key) for layer in layers),
+            key=lambda conv: conv.column_elements,
+            default=None,
+        )
+        self._logged = at_fault.problem if at_fault else largest
+
+    @property
+    def _release(self) -> Release:
+        return self.rocm or _RELEASES[0]
+
+    @property
+    def _problem(self) -> Convolution | None:
+        """The pass that overflows, or else the first."""
+        problems = self.convolution.problems() if self.convolution else []
+        return max(problems, key=lambda problem: _overflows(problem, self._release), default=None)
+
+    @property
+    def _unfolded(self) -> Convolution | None:
+        """The problem, if it has a 2-D column buffer that is small enough to walk."""
+        problem = self._problem
+        if not problem or len(problem.input_size) != 2 or not problem.has_default_layout:
+            return None
+        longest = max(problem.in_channels * prod(problem.filter_size), *problem.output_size)
+        unfolds = gemm.fitting_solvers(problem)[0] in gemm.UNFOLDING.values()
+        return problem if unfolds and longest <= _LONGEST_AXIS and problem.column_elements < 2**63 else None
+
+    @property
+    def _why_not_unfolded(self) -> str:
+        return (
+            "this step is for a 2-D NCHW convolution that GEMM unfolds" if self.convolution else _NO_COMMAND
+        )
+
+    def _conclusion(self) -> Conclusion:
+        if not self.convolution or not (problem := self._problem):
+            return "unknown", "No convolution is known. Give command, or a log that holds one.", {}
+        size = gemm.size_of(gemm.fitting_solvers(problem)[0], problem, self._release).bytes
+        figures: dict[str, object] = {
+            "workspace_bytes": size,
+            "elements": problem.column_elements,
+            "rocm_release": self.rocm,
+        }
+        answers = {
+            _overflows(self.convolution, release) for release in ([self.rocm] if self.rocm else _RELEASES)
+        }
+        if answers == {False}:
+            return (
+                "not affected",
+                f"No index overflows. The pass is {_fate(problem, self._release)}.",
+                figures,
+            )
+        if len(answers) > 1:
+            return "unknown", "An index overflows in some releases and not in others. Give rocm.", figures
+        use = index_limits.overflows(problem, self._release)[0]
+        side = _largest_side(problem, self._release)
+        figures["largest_safe_input"] = side and crossed(with_dimension(problem, "size", side).input_size)
+        sentence = f"The {use.quantity} in {use.kernel} reaches {use.value:,} in a workspace of {exact_bytes(size)}, past 32 bits."
+        return "affected", sentence, figures | {"fixed_in": use.fixed_in}
+
+
+def _index(
+    p: Convolution, planes: NDArray[np.int64], rows: NDArray[np.int64], columns: NDArray[np.int64], kind: type
+) -> NDArray[np.int64]:
+    """Every operand and every product is of `kind`, as in the kernel. A plane is one channel under one filter tap."""
+    height, width = np.array(p.output_size).astype(kind)
+    index: NDArray[np.int64] = (
+        planes.astype(kind) * height * width + rows.astype(kind) * width + columns.astype(kind)
+    )
+    return index
+
+
+def _first_difference(p: Convolution) -> tuple[int, int, int] | None:
+    """Narrow down by plane, then by row, then by column, each time testing the last write of each."""
+    sizes = [p.in_channels * prod(p.filter_size), *p.output_size]
+    place = [size - 1 for size in sizes]
+    for axis, size in enumerate(sizes):
+        operands = [np.arange(size) if other == axis else np.full(size, at) for other, at in enumerate(place)]
+        differs = _index(p, *operands, np.int32) != _index(p, *operands, np.int64)  # type: ignore[call-arg]
+        if not differs.any():
+            return None
+        place[axis] = int(differs.argmax())
+    return place[0], place[1], place[2]
+
+
+def _overflows(conv: Convolution, release: Release) -> bool:
+    return "index-overflow" in hazard_kinds(conv, release)
+
+
+def _largest_side(problem: Convolution, release: Release) -> int | None:
+    return largest_safe(
+        problem, "size", lambda conv: not index_limits.overflows(conv, release), _LARGEST_SIDE
+    )
+
+
+def _largest_within(problem: Convolution, size: int) -> Convolution:
+    side = largest_safe(
+        problem, "size", lambda conv: conv.element_bytes * conv.column_elements <= size, _LARGEST_SIDE
+    )
+    return with_dimension(problem, "size", side or 1)
+
+
+def _fate(conv: Convolution, release: Release) -> str:
+    problem = conv.problems()[0]
+    if _overflows(problem, release):
+        return f"overflows in {index_limits.overflows(problem, release)[0].kernel}"
+    return "safe" if gemm.solver_for(problem, release) else "not run on GEMM"
+
+
+def _yes(answer: bool) -> str:
+    return "yes" if answer else "no"

@@ -1,0 +1,245 @@
+"""05_silent_fallback: "Verifies OK" after the fast solver failed."""
+
+import re
+import tempfile
+from itertools import accumulate, islice
+from pathlib import Path
+
+from rocwidgets.common.files import StrPath, bundled
+from rocwidgets.diagnosis.incident import Incident
+from rocwidgets.host.inspection import Inspection, inspect
+from rocwidgets.host.test_lists import inspect_test_list
+from rocwidgets.investigations.case import COMPUTED, EXECUTED, Case, Conclusion, Logs, lacking, step
+from rocwidgets.logs.readers.finds import FATES, Attempt, Find, find_around, read_finds
+from rocwidgets.miopen.cmake_lint import parse_commands
+from rocwidgets.miopen.workspace import workspace_bytes
+from rocwidgets.render import document as doc
+from rocwidgets.render.faces import Shown
+from rocwidgets.render.figures import Picture
+from rocwidgets.render.plots.solvers import plot_arguments, plot_funnel
+from rocwidgets.render.views.meaning import FATE_TONES, solver_table
+
+_SOLVER = "ConvAsmImplicitGemmGTCDynamicWrwXdlops"
+_POINTERS = "p_in p_wei p_out"
+_INTEGERS = "hi wi n k c ho wo stride_h stride_w dilation_h dilation_w pad_h pad_w y x gemm_k_global_split group __pack_0"
+_PASSED = 20
+_LAST_LINES = 2000
+_FINISHED = r"Verifies OK|Conv\. Elapsed|Chosen Algorithm"
+_NO_FIND = "the log shows no Find. Rerun with `MIOPEN_LOG_LEVEL=6` and an empty `MIOPEN_USER_DB_PATH`"
+
+
+class SilentFallback(Case):
+    _cause = "solver-failed-fallback"
+    _original = ("silent-fallback.log",)
+
+    def __init__(self, log: Logs = None, test_commands: StrPath | None = None) -> None:
+        """`test_commands` is a CMake file, or its text."""
+        super().__init__(log)
+        self.convolution = self._find.problem if self._find else None
+        self.rocm = self.diagnosis.context["rocm"]
+        self._example = bundled("data") / "silent-fallback.tests.cmake"
+        self._tests: Inspection | None = None
+        given = None if test_commands is None else str(test_commands)
+        if given is None:
+            self._tests = (
+                inspect_test_list(self._example.read_text("utf-8"), self._example.name)
+                if self._is_original
+                else None
+            )
+            origin = "written from the original report's description" if self._tests else "not given"
+            self._values.append(["test_commands", self._example.name if self._tests else "none", origin])
+        else:
+            is_text = "\n" in given or re.search(r"(?i)add_custom_test\s*\(", given)
+            self._tests = inspect_test_list(given, "test_commands") if is_text else inspect(given)
+            self._values.append(["test_commands", "text" if is_text else Path(given).name, "given"])
+
+    def funnel(self) -> Picture | Shown:
+        """How many solvers got how far."""
+        if not self._find:
+            return lacking(_NO_FIND)
+        counts = {fate: len(self._find.with_fate(fate)) for fate in FATES if fate != "prepared"}
+        counts["timed"] = sum(attempt.time_ms is not None for attempt in self._find.attempts.values())
+        return plot_funnel([(fate, count, FATE_TONES[fate]) for fate, count in counts.items()])
+
+    def solvers(self) -> Shown:
+        """Each solver's fate, and the lines that tie an unnamed error to its solver."""
+        if not self._find:
+            return lacking(_NO_FIND)
+        blocks = list(solver_table(self._find))
+        if self._failed and self._failed.kernel:
+            text = (
+                f"The error on line {self._failed.line.number} names no solver. The kernel prepared just before it is "
+                f"`{self._failed.kernel[:48]}…`, which the log built for {self._failed.solver}."
+            )
+            blocks.insert(0, doc.Paragraph(text))
+        return step(self._observed, *blocks)
+
+    def was_the_workspace_wrong(self) -> Shown:
+        if not (self._failed and self.convolution):
+            return lacking("the log shows no failed solver with its convolution")
+        computed, logged = (
+            workspace_bytes(self.convolution, self._failed.solver, self.rocm),
+            self._failed.workspace_bytes,
+        )
+        if computed is None or logged is None:
+            return lacking(f"the workspace of {self._failed.solver} is not in the log, or has no formula")
+        answer = (
+            doc.Banner("ok", "No", "They agree.")
+            if computed == logged
+            else doc.Banner("warning", "Perhaps", "They differ.")
+        )
+        return step(
+            COMPUTED,
+            doc.Facts([("By the formula", f"{computed:,} bytes"), (self._observed, f"{logged:,} bytes")]),
+            answer,
+        )
+
+    def arguments(self) -> Picture | Shown:
+        """The kernel's arguments against those that its invoker set."""
+        if not (
+            self._failed and self._failed.solver == _SOLVER and "Invalid Kernel Args" in self._failed.note
+        ):
+            return lacking(
+                f"this step is about Invalid Kernel Args from {_SOLVER}, which the log does not show"
+            )
+        sizes = dict.fromkeys(_POINTERS.split(), 8) | dict.fromkeys(_INTEGERS.split(), 4)
+        offsets = accumulate(sizes.values(), initial=0)
+        return plot_arguments(
+            [(name, offset, size) for (name, size), offset in zip(sizes.items(), offsets, strict=False)],
+            _PASSED,
+        )
+
+    def why_only_once(self) -> Shown:
+        """Write the record that this Find stored into a scratch find-db, and inspect it."""
+        chosen = self._find.chosen if self._find else None
+        if not (chosen and self.convolution and self._failed and chosen.time_ms is not None):
+            return lacking("the log does not show a choice that was stored after a failure")
+        record = f"{self.convolution.to_key()}={self._stored or f'{chosen.solver}:{chosen.time_ms},{chosen.workspace_bytes or 0},miopenConvolutionAlgo'}"
+        rows = []
+        with tempfile.TemporaryDirectory() as scratch:
+            database = Path(scratch, "scratch.ufdb.txt")
+            for label, content in ("After the first run", f"{record}\n"), ("With that record removed", ""):
+                database.write_text(content, encoding="utf-8")
+                seen = inspect(scratch)
+                outcome = (
+                    f"uses {chosen.solver} with no search, and no error" if seen.entries else "searches again"
+                )
+                rows.append(
+                    [
+                        label,
+                        str(seen.entries),
+                        ", ".join(finding.cause for finding in seen.findings) or "nothing",
+                        outcome,
+                    ]
+                )
+        return step(
+            EXECUTED,
+            doc.Code(record),
+            doc.Table(["Find-db", "Records", "rw.inspect finds", "By MIOpen's rules, the next run"], rows),
+        )
+
+    def does_flag_order_matter(self) -> Shown:
+        orders = [
+            "--half --verbose --input 1 256 12 12",
+            "--verbose --half --input 1 256 12 12",
+            "--verbose --input 1 256 12 12 --half",
+        ]
+        lines = [*orders, "--verbose --input 1 256 12 12"]
+        rows = [
+            [line, parse_commands(f"add_custom_test(t COMMAND test_conv2d {line})")[0].dtype]
+            for line in lines
+        ]
+        return step(
+            COMPUTED,
+            doc.Table(
+                ["test_conv2d's flags", "It runs"],
+                rows,
+                ["ok" if row[1] == "half" else "error" for row in rows],
+            ),
+        )
+
+    def lint(self) -> Shown:
+        """The test commands that pass without testing what they claim."""
+        if not self._tests:
+            return lacking("give `test_commands` to have a CMake test list checked")
+        return step(EXECUTED, *_lint_result(self._tests))
+
+    def lint_mended_example(self) -> Shown:
+        """The example again, with a type flag on every command and the OpenCL build ruled out."""
+        text = (
+            self._example.read_text("utf-8").replace(" --half", "").replace("--verbose", "--half --verbose")
+        )
+        return step(
+            EXECUTED,
+            *_lint_result(
+                inspect_test_list(text.replace("HALF_ENABLED", "HALF_ENABLED OCL_DISABLED"), "mended")
+            ),
+        )
+
+    def _read(self, incident: Incident) -> None:
+        self._find: Find | None = None
+        logs = {scan.log.name: scan.log for scan in incident.scans}
+        for item in self._finding.evidence if self._finding else ():
+            found = [find_around(logs[item.file], line) for line in logs[item.file].lines(item.line or 1, 1)]
+            self._find = self._find or next(
+                (find for find in found if find and (find.failures or find.with_fate("failed"))), None
+            )
+        for log in logs.values():
+            tail = log.lines(log.line_count - _LAST_LINES + 1, _LAST_LINES)
+            self._find = self._find or next(reversed(read_finds(tail)), None)
+        self._failed: Attempt | None = (
+            next(iter(self._find.with_fate("failed")), None) if self._find else None
+        )
+        lines = (
+            islice(
+                incident.after(self._find.first, _LAST_LINES),
+                self._find.last.number - self._find.first.number,
+            )
+            if self._find
+            else ()
+        )
+        self._stored = ";".join(
+            line.message.partition("content inserted: ")[2]
+            for line in lines
+            if "content inserted: " in line.text
+        )
+        self._is_finished = incident.mentions(_FINISHED)
+
+    def _conclusion(self) -> Conclusion:
+        chosen = self._find.chosen if self._find else None
+        figures = {
+            "failed_solver": self._failed and self._failed.solver,
+            "chosen_solver": chosen and chosen.solver,
+            "test_problems": self._tests
+            and sum(f.count for f in self._tests.findings if f.severity != "info"),
+        }
+        if self._finding:
+            outcome = f", and {chosen.solver} ran in its place" if chosen else ""
+            return (
+                "affected",
+                f"{self._failed.solver if self._failed else 'A solver'} failed during Find{outcome}.",
+                figures,
+            )
+        if self._is_finished and not self.diagnosis.has_errors:
+            return "not affected", "The run finished, and no solver failed in it.", figures
+        return "unknown", "The log shows no failed solver, but no finished run either.", figures
+
+
+def _lint_result(tests: Inspection) -> doc.Document:
+    if not tests.findings:
+        return [doc.Banner("ok", "Clean", f"None of the {tests.entries} commands breaks a rule.")]
+    rows = [
+        [
+            finding.severity,
+            finding.title,
+            ", ".join(str(item.line) for item in finding.evidence[:20]),
+            finding.explanation,
+        ]
+        for finding in tests.findings
+    ]
+    table = doc.Table(
+        ["Level", f"Of {tests.entries} commands", "Lines", "Why it matters"],
+        rows,
+        [finding.severity for finding in tests.findings],
+    )
+    return [table]

@@ -1,0 +1,160 @@
+"""Which lines of a log to show: a search, filters, context around them, and repeats folded."""
+
+import re
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rocwidgets.common.errors import InputError
+from rocwidgets.common.units import MIB
+from rocwidgets.logs.kinds import DIALECTS, LEVELS, OTHER, dialect_of, level_of
+from rocwidgets.logs.lines import Line, decode
+from rocwidgets.logs.log import Block, Log
+from rocwidgets.logs.opening import Progress
+from rocwidgets.logs.scanners import prefilter
+
+Numbers = NDArray[np.uint32]
+
+MOST_CONTEXT = 1000
+# Up to this size a search sees the text as it is shown; past it, the bytes as they were saved.
+_DECODED_BYTES = 16 * MIB
+_LONGEST_CYCLE = 4
+_NUMBER_CHARACTERS = b"0123456789abcdef"
+
+
+@dataclass(frozen=True)
+class Filter:
+    search: str = ""
+    """Ignores case unless it holds a capital."""
+    regex: bool = False
+    level: str = ""
+    """The least severe level to show."""
+    dialect: str = ""
+    rank: str = ""
+    context: int | None = 0
+    """Lines to show around each match; None shows all lines and only marks the matches."""
+    fold: bool = False
+
+    def __post_init__(self) -> None:
+        for name, allowed in ("level", LEVELS), ("dialect", (*DIALECTS, OTHER)):
+            if getattr(self, name) not in ("", *allowed):
+                raise InputError(f"{name} must be one of {', '.join(allowed)}, or empty", name)
+        if self.context is not None and not 0 <= self.context <= MOST_CONTEXT:
+            raise InputError(f"context must be from 0 to {MOST_CONTEXT:,} lines, or None", "context")
+        try:
+            re.compile(self.pattern.encode())
+        except (re.error, OverflowError, UnicodeError) as error:
+            raise InputError(f"search: not a regular expression: {error}", "search") from None
+
+    @property
+    def pattern(self) -> str:
+        return self.search if self.regex else re.escape(self.search)
+
+    @property
+    def ignores_case(self) -> bool:
+        return not re.search(r"(?<!\\)[A-Z]", self.pattern)
+
+    @property
+    def selects(self) -> bool:
+        return bool(self.search or self.level or self.dialect or self.rank)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Line numbers in order. None stands for every line."""
+
+    matches: Numbers | None = None
+    shown: Numbers | None = None
+
+
+def select(log: Log, wanted: Filter, progress: Progress | None = None) -> Selection:
+    if not wanted.selects and not wanted.fold:
+        return Selection()
+    matching = _matcher(log, wanted)
+    recent = deque[bytes](maxlen=_LONGEST_CYCLE)
+    matched, unrepeated = [np.empty(0, np.uint32)], [np.empty(0, np.uint32)]
+    for block in log.blocks():
+        indexes = matching(block)
+        matched.append(np.array(indexes, np.uint32) + np.uint32(block.first_line))
+        if wanted.fold and indexes:
+            kept = _without_repeats(block, indexes, recent)
+            unrepeated.append(np.array(kept, np.uint32) + np.uint32(block.first_line))
+        if progress:
+            progress(block.start + len(block.data), log.size)
+    matches = np.concatenate(matched) if wanted.selects else None
+    if matches is not None and wanted.context is None:
+        return Selection(matches, select(log, Filter(fold=wanted.fold), progress).shown)
+    centres = np.concatenate(unrepeated) if wanted.fold or matches is None else matches
+    return Selection(
+        matches, _with_context(centres, wanted.context or 0, log.line_count) if wanted.selects else centres
+    )
+
+
+def _matcher(log: Log, wanted: Filter) -> Callable[[Block], list[int]]:
+    """A function from a block to the indexes of its matching lines."""
+    is_small = log.size <= _DECODED_BYTES
+    needle = wanted.search.encode()
+    search = re.compile(wanted.pattern.encode(), re.IGNORECASE * wanted.ignores_case).search
+    may_match = prefilter(wanted.pattern, ignore_case=wanted.ignores_case) if wanted.search else None
+    tests = _tests(wanted)
+
+    def matching(block: Block) -> list[int]:
+        data = block.data
+        if is_small:
+            data = b"\n".join(decode(row).encode() for row in data.split(b"\n"))
+        data = data.replace(b"\r\n", b"\n") if b"\r" in data else data
+        if may_match and not may_match(data):
+            return []
+        folded = wanted.search and wanted.ignores_case and not wanted.regex
+        rows = (data.lower() if folded else data).split(b"\n")
+        del rows[len(rows) - (not rows[-1] or block.start + len(block.data) < log.size) :]
+        if wanted.regex:
+            indexes = [index for index, row in enumerate(rows) if search(row)]
+        else:
+            indexes = [index for index, row in enumerate(rows) if row.find(needle) >= 0]
+        if tests:
+            texts = data.decode(errors="replace").split("\n")
+            indexes = [index for index in indexes if all(test(texts[index]) for test in tests)]
+        return indexes
+
+    return matching
+
+
+def _tests(wanted: Filter) -> list[Callable[[str], bool]]:
+    tests: list[Callable[[str], bool]] = []
+    if wanted.level:
+        levels = LEVELS[: list(map(str, LEVELS)).index(wanted.level) + 1]
+        tests.append(lambda text: level_of(text) in levels)
+    if wanted.dialect:
+        tests.append(lambda text: dialect_of(text) == wanted.dialect)
+    if wanted.rank:
+        tests.append(lambda text: Line("", 0, decode(text[:400].encode())).rank == wanted.rank)
+    return tests
+
+
+def _without_repeats(block: Block, indexes: list[int], recent: deque[bytes]) -> list[int]:
+    """A line is a repeat if, but for its numbers, it is one of the last few that were kept."""
+    shapes = block.data.translate(None, _NUMBER_CHARACTERS).split(b"\n")
+    kept = []
+    for index in indexes:
+        if shapes[index] not in recent:
+            recent.append(shapes[index])
+            kept.append(index)
+    return kept
+
+
+def _with_context(centres: Numbers, context: int, line_count: int) -> Numbers:
+    if not context:
+        return centres
+    shown = np.zeros(line_count + 1 + context, bool)
+    shown[centres] = True
+    reach = 0
+    while reach < context:  # each round at most doubles the reach
+        step = min(reach + 1, context - reach)
+        shown[step:] |= shown[:-step]
+        shown[:-step] |= shown[step:]
+        reach += step
+    return (np.flatnonzero(shown[1 : line_count + 1]) + 1).astype(np.uint32)

@@ -1,0 +1,45 @@
+"""A line's level and dialect, as far as the line alone shows them."""
+
+import re
+from typing import Literal
+
+Level = Literal["error", "warning", "info", "debug"]
+
+LEVELS: tuple[Level, ...] = ("error", "warning", "info", "debug")
+DIALECTS = {
+    "MIOpen": re.compile(r"MIOpen|^stats: |Convolution.{0,10} (?:Verifies|FAILED)|Conv\. Elapsed"),
+    "HSA": re.compile(r"emory access fault|HSA_STATUS|HW Exception|Memory Fault Error"),
+    "HIP trace": re.compile(r":[0-5]:[\w.]{1,40}\.[ch](?:pp)? {0,30}: ?\d"),
+    "ltrace": re.compile(r"->hsa\w|<\.\.\. \w{1,60} resumed>"),
+    "dmesg": re.compile(r"amdgpu[ :]|kfd kfd|\[drm"),
+    "Python": re.compile(r'Traceback \(|File "|torch|\w(?:Error|Warning): '),
+    "Julia": re.compile(r"julia|\.jl:\d|HIPError\(|^\s{0,4}\[\d{1,3}\] |^Stacktrace:"),
+}
+OTHER = "other"
+
+_WINDOW = 300
+_STATED = re.compile(r": (Fatal|Error|Warning|Info2|Info|Trace|Command) \[|:([0-5]):[\w.]{1,40}\.[ch]")
+_STATED_LEVELS: dict[str, Level] = {
+    **dict.fromkeys(("Fatal", "Error", "0", "1"), "error"),
+    **dict.fromkeys(("Warning", "2"), "warning"),
+    **dict.fromkeys(("Info", "Command", "3"), "info"),
+    **dict.fromkeys(("Info2", "Trace", "4", "5"), "debug"),
+}
+_FAILED_RETURN = re.compile(r"Returned hipError(?!NotReady)")
+_WORDED = re.compile(
+    r"(Error\b|\berror\b|ERROR|FAILED|[Ff]atal|FATAL|access fault|page fault|Abort|GPU Hang|Segmentation|\) = 4[01]\d\d)"
+    r"|([Ww]arning\b|WARN)|(\bDEBUG\b)"
+)
+
+
+def level_of(text: str) -> Level:
+    if stated := _STATED.search(text, 0, _WINDOW):
+        return (
+            "error" if stated[2] and _FAILED_RETURN.search(text) else _STATED_LEVELS[stated[1] or stated[2]]
+        )
+    worded = _WORDED.search(text, 0, _WINDOW)
+    return "info" if not worded else "error" if worded[1] else "warning" if worded[2] else "debug"
+
+
+def dialect_of(text: str) -> str:
+    return next((name for name, pattern in DIALECTS.items() if pattern.search(text, 0, _WINDOW)), OTHER)

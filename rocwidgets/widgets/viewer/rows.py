@@ -1,0 +1,69 @@
+"""The rows of the viewer's list: a log's lines under a selection."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import numpy as np
+
+from rocwidgets.logs.filtering import Numbers, Selection
+from rocwidgets.logs.kinds import level_of
+from rocwidgets.logs.lines import Line
+from rocwidgets.logs.log import Log
+from rocwidgets.render.document import printable
+
+_LONGEST_ROW = 1000
+
+Row = tuple[int, int, str, str, bool, int]
+"""Its position in the list, line number, text, level, whether it matches, and how many lines are hidden after it."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    log: Log
+    line_count: int
+    selection: Selection = field(default_factory=Selection)
+
+    def __len__(self) -> int:
+        return self.line_count if self.selection.shown is None else len(self.selection.shown)
+
+    def page(self, start: int, count: int) -> list[Row]:
+        shown, end = self.selection.shown, min(start + count + 1, len(self))
+        numbers: list[int] = list(range(start + 1, end + 1)) if shown is None else shown[start:end].tolist()
+        following = [*numbers[1:], self.line_count + 1]
+        rows = []
+        for position, (line, after) in enumerate(
+            zip(self.lines(numbers[:count]), following, strict=False), start
+        ):
+            # A progress bar shows as it last looked.
+            text = line.text.rpartition("\r")[2]
+            text = printable(text[:_LONGEST_ROW]).expandtabs(4) + " …" * (len(text) > _LONGEST_ROW)
+            is_match = _position(self.selection.matches, line.number) is not None
+            rows.append((position, line.number, text, level_of(text), is_match, after - line.number - 1))
+        return rows
+
+    def lines(self, numbers: Iterable[int]) -> Iterator[Line]:
+        """In order. Each block is read once, however scattered the numbers are."""
+        for _, group in groupby(numbers, self.log.block_holding):
+            yield from self.log.lines_numbered(list(group))
+
+    def position_of(self, number: int) -> int | None:
+        """None where the line is hidden."""
+        return number - 1 if self.selection.shown is None else _position(self.selection.shown, number)
+
+    def next_match(self, number: int, step: int) -> int | None:
+        """The nearest shown match after that line, or before it for a negative `step`. It wraps around."""
+        matches, shown = self.selection.matches, self.selection.shown
+        if matches is not None and shown is not None and len(shown) < len(matches):
+            matches = np.intersect1d(matches, shown, assume_unique=True)
+        if matches is None or not len(matches):
+            return None
+        at = int(np.searchsorted(matches, np.uint32(number), "right" if step > 0 else "left"))
+        return int(matches[(at if step > 0 else at - 1) % len(matches)])
+
+
+def _position(numbers: Numbers | None, number: int) -> int | None:
+    if numbers is None:
+        return None
+    at = int(np.searchsorted(numbers, np.uint32(number)))
+    return at if at < len(numbers) and numbers[at] == number else None
