@@ -5,8 +5,8 @@ volumes; W the number of weights.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from math import prod
-from typing import NamedTuple
 
 from rocwidgets.common.integers import ceil_div, round_up
 from rocwidgets.hip.releases import Release
@@ -17,7 +17,8 @@ _THREE_PACKED = "align256({x}) + align256({w}) + align256({y})"
 _FFT_TILES = {7: 84, 14: 180}
 
 
-class Size(NamedTuple):
+@dataclass(slots=True)  # not frozen, which is slower to make
+class Size:
     bytes: int
     expression: str = "0"
     """With each symbol in braces, so that it prints with names or with numbers."""
@@ -198,4 +199,7 @@ def composable_kernel_transposes(p: Convolution, release: Release) -> Size:
 
 
 def _packed(*buffers: int) -> int:
-    return sum([round_up(size, _BUFFER_ALIGNMENT) for size in buffers])
+    total = 0
+    for size in buffers:
+        total = round_up(total + size, _BUFFER_ALIGNMENT)
+    return total

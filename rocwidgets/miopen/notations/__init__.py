@@ -17,7 +17,7 @@ def parse(text: str) -> Convolution:
         raise InputError(f"problem must be text or a Convolution, not {type(text).__name__}", "problem")
     if len(text) > MAX_LENGTH:
         raise InputError(f"problem: longer than {MAX_LENGTH:,} characters; paste one convolution", "problem")
-    if key := keys.whole_key(text):
+    if key := keys.ordinary_key(text):
         return key
     text = _DEBRIS.sub("", text)
     found = driver.find_command(text) or keys.find_key(text) or pytorch.find_call(text)

@@ -19,11 +19,8 @@ _STYLE = (
     rf"-(?:{_TYPE}){{1,3}}-[FBW](?:_\w{{1,40}})?"
 )
 _KEY = re.compile(rf"(?<![\w-])({_TENSOR})-({_CROSSED})-({_TENSOR})-({_N})-({_STYLE})", re.ASCII)
-_POSITIVE = r"[1-9]\d{0,17}+"
-_SOUND_TENSOR = rf"{_POSITIVE}-{_POSITIVE}-{_POSITIVE}(?:-{_POSITIVE})??"
-_ORDINARY_KEY = re.compile(
-    rf"({_SOUND_TENSOR})-(\d++x[\dx]++)-({_SOUND_TENSOR})-({_POSITIVE})-(\d++x.{{1,300}})", re.ASCII
-)
+_POSITIVE = re.compile(r"[1-9][0-9]{0,17}")
+_LONGEST_CACHED = 400
 # MIOpen 1.7 marked a transposed convolution so, and left its ends unexchanged.
 _OLD_TRANSPOSED = "_mT"
 _NETWORK_CONFIG = re.compile(
@@ -49,7 +46,7 @@ _CAST = re.compile(rf"c([iwo])({_TYPE})")
 
 
 def whole_key(text: str) -> Convolution | None:
-    if problem := _ordinary_key(text):
+    if problem := ordinary_key(text):
         return problem
     match = _KEY.fullmatch(text)
     return _from_key(match) if match else None
@@ -146,31 +143,32 @@ def _from_key(match: re.Match[str]) -> Convolution:
     return problem
 
 
-def _ordinary_key(text: str) -> Convolution | None:
+def ordinary_key(text: str) -> Convolution | None:
     """What `_from_key` gives, but quicker. None for anything odd, which is left to it.
 
     A database's keys share few styles and tensors, so each of those is read and checked only once.
     """
-    match = _ORDINARY_KEY.fullmatch(text)
-    if not match:
+    parts = text.split("-", 8)
+    if len(parts) < 9 or len(text) > _LONGEST_CACHED:
         return None
-    first, filter_text, second, batch, style = match.groups()
-    shared = _shared_fields(filter_text, style)
-    if not shared:
+    if "x" in parts[3]:
+        a, height, width, filter_text, b, rows, columns, batch, style = parts
+        first, second = _numbers(a, height, width), _numbers(b, rows, columns)
+    elif len(parts := text.split("-", 10)) == 11:
+        first, second = _numbers(*parts[:4]), _numbers(*parts[5:9])
+        filter_text, batch, style = parts[4], parts[9], parts[10]
+    else:
+        return None
+    shared, count = _shared_fields(filter_text, style), _numbers(batch)
+    if not (shared and count and first and second):
+        return None
+    groups = shared["groups"]
+    if first[0] % groups or second[0] % groups or len(first[1]) != len(shared["stride"]):
         return None
     fields = shared.copy()
-    if fields["directions"] != "F":
-        first, second = second, first
-    fields["batch"] = int(batch)
-    in_channels, source = fields["in_channels"], fields["input_size"] = _tensor(first)
-    out_channels, result = fields["out_channels"], fields["output_size"] = _tensor(second)
-    groups = fields["groups"]
-    if (
-        in_channels % groups
-        or out_channels % groups
-        or not len(source) == len(result) == len(fields["stride"])
-    ):
-        return None
+    fields["batch"] = count[0]
+    fields["in_channels"], fields["input_size"] = first if shared["directions"] == "F" else second
+    fields["out_channels"], fields["output_size"] = second if shared["directions"] == "F" else first
     problem = object.__new__(Convolution)
     object.__setattr__(problem, "__dict__", fields)
     return problem
@@ -191,9 +189,11 @@ def _shared_fields(filter_text: str, style: str) -> dict[str, Any] | None:
 
 
 @lru_cache(maxsize=8192)
-def _tensor(text: str) -> tuple[int, Sizes]:
-    channels, *sizes = map(int, text.split("-"))
-    return channels, tuple(sizes)
+def _numbers(*words: str) -> tuple[int, Sizes] | None:
+    """The first and the rest, if all are legal sizes."""
+    if not all(map(_POSITIVE.fullmatch, words)):
+        return None
+    return int(words[0]), tuple(map(int, words[1:]))
 
 
 def _from_network_config(match: re.Match[str]) -> Convolution:
