@@ -1,10 +1,12 @@
 """Runs jobs on a Dask cluster, with the same time limit and crash isolation as on one machine."""
 
+import logging
 import threading
 from collections.abc import Callable, Generator, Mapping
 from typing import TypeVar
 
 from distributed import Client, KilledWorker, as_completed
+from distributed.comm import get_address_host_port
 
 from rocwidgets import __version__
 from rocwidgets.common.errors import InputError
@@ -21,7 +23,9 @@ _this_thread = threading.local()
 def run_on_cluster(
     jobs: Mapping[Key, Callable[[], Value]], address: str, timeout: float
 ) -> Generator[tuple[Key, Value | JobError], None, None]:
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks for what we report
     try:
+        get_address_host_port(address)  # a client with a malformed address hangs as it is closed
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}", "scheduler") from None

@@ -82,16 +82,13 @@ class Store:
 
     def keep_only(self, keys: Collection[str]) -> None:
         """Remove what earlier runs wrote about other inputs, or wrote without redaction."""
-        for name in SUMMARIES:
-            (self.folder / name).unlink(missing_ok=True)
-        for path in [
-            *self.folder.glob(".*.partial"),
-            *self._results.glob("*"),
-            *self.folder.glob(f"{REPORTS}/*"),
-        ]:
-            ours = _KEYED_FILE.fullmatch(path.name)
-            if ours and ours["key"] not in keys:
-                path.unlink(missing_ok=True)
+        files = [*self.folder.glob(".*.partial"), *self._results.glob("*"), *self.folder.glob(f"{REPORTS}/*")]
+        stale = [
+            path for path in files if (ours := _KEYED_FILE.fullmatch(path.name)) and ours["key"] not in keys
+        ]
+        summaries = [self.folder / name for name in SUMMARIES] if stale else []
+        for path in summaries + stale:
+            path.unlink(missing_ok=True)
 
     def _check(self, marker: Path, kind: str) -> None:
         try:

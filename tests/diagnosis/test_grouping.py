@@ -51,3 +51,9 @@ def test_counts_by_gpu():
 
 def test_an_incident_survives_json():
     assert [Outcome.from_dict(each.to_dict()) for each in INCIDENTS] == INCIDENTS
+
+
+def test_the_message_is_the_complaint_without_its_prefix():
+    evidence = [Evidence("a", 1, "workspace = 7"), Evidence("a", 2, "[rank3]: Memory access fault")]
+    finding = Finding("overflow", "error", "likely", "Title", "Why", evidence=evidence)
+    assert Outcome("a", Diagnosis([finding])).message == "Memory access fault"

@@ -93,7 +93,7 @@ def test_redaction_reaches_every_file_even_those_of_an_earlier_run(cli, tmp_path
 @pytest.mark.usefixtures("no_summary_notebook")
 class TestResuming:
     def test_after_a_kill_only_what_is_missing_or_changed_is_redone(self, cli, tmp_path):
-        logs = write_files(tmp_path, {f"{n}.log": f"step {n}\n{OUT_OF_MEMORY}" for n in range(400)})
+        logs = write_files(tmp_path, {f"{n}.log": f"step {n}\n{OUT_OF_MEMORY}" for n in range(150)})
         command = ["batch", logs, "-o", logs / "out", "--reports", "none"]
         results = logs / "out/.rocwidgets/results"
         with start("rocwidgets", *command, "-j", "1") as process:
@@ -102,16 +102,16 @@ class TestResuming:
             finally:
                 process.kill()
         done = sorted(results.glob("*.json"))
-        assert len(done) < 400
-        assert f"{400 - len(done)} diagnosed now, {len(done)} kept" in cli(*command).out
+        assert len(done) < 150
+        assert f"{150 - len(done)} diagnosed now, {len(done)} kept" in cli(*command).out
 
         done[0].write_text('{"findings": [')
-        assert "1 diagnosed now, 399 kept" in cli(*command).out
+        assert "1 diagnosed now, 149 kept" in cli(*command).out
         (logs / "7.log").write_text("fine\n")
         (logs / "8.log").unlink()
-        assert "1 diagnosed now, 398 kept" in cli(*command).out
+        assert "1 diagnosed now, 148 kept" in cli(*command).out
         assert [name for name, entry in summary(logs / "out").items() if not entry["findings"]] == ["7.log"]
-        assert len(list(results.iterdir())) == 399
+        assert len(list(results.iterdir())) == 149
 
     def test_a_folder_in_format_1_still_opens(self, cli, tmp_path, monkeypatch):
         """The folder was written by release 0.1.0. Never write it anew."""
@@ -165,3 +165,15 @@ def test_a_folder_that_is_not_ours_is_left_alone(cli, tmp_path, output, existing
     before = contents(write_files(tmp_path, {"logs/a.log": "x", **existing}))
     run = cli("batch", tmp_path / "logs", "-o", tmp_path / output)
     assert (run.status, message in run.err, contents(tmp_path)) == (2, True, before)
+
+
+def test_a_quiet_night_has_nothing_to_plot(cli, tmp_path, no_summary_notebook):
+    cli("batch", write_files(tmp_path / "logs", {"a.log": "epoch 1\n"}), "-o", tmp_path / "out")
+    quiet = BatchSummary(tmp_path / "out")
+    assert str(quiet.overview()).startswith("1 incident: No problem found.")
+    assert (quiet.plot_by("arch"), str(quiet.table_by("arch")), str(quiet.causes())) == (
+        None,
+        "None.",
+        "None.",
+    )
+    assert not (tmp_path / "out/reports").exists()

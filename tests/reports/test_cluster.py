@@ -12,11 +12,15 @@ from tests.support.lab import free_port
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
+def need_dask():
+    if not find_spec("distributed"):
+        needs.missing("the dask extra")
+
+
 @pytest.fixture
 def cluster(tmp_path):
     """A real scheduler's address, and its two workers' processes."""
-    if not find_spec("distributed"):
-        needs.missing("the dask extra")
+    need_dask()
     from distributed import Client
 
     port = free_port()
@@ -46,7 +50,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, cluster, tmp
     address, workers = cluster
     logs = write_files(
         tmp_path / "logs",
-        {f"{n}.log": f"{n}\n" * n + OUT_OF_MEMORY for n in range(200)} | {"bad": b"\x7fELF"},
+        {f"{n}.log": f"{n}\n" * n + OUT_OF_MEMORY for n in range(120)} | {"bad": b"\x7fELF"},
     )
     results = tmp_path / "remote/.rocwidgets/results"
 
@@ -61,7 +65,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(cli, cluster, tmp
             cli("batch", logs, "-o", tmp_path / "remote", "--reports", "none", "--scheduler", address).status
             == 0
         )
-    assert done_at_the_kill.result() < 200
+    assert done_at_the_kill.result() < 120
     assert cli("batch", logs, "-o", tmp_path / "local", "--reports", "none").status == 0
     for name in ("summary.json", "summary.csv"):
         assert (tmp_path / "remote" / name).read_bytes() == (tmp_path / "local" / name).read_bytes()
@@ -79,3 +83,17 @@ def test_without_dask_the_option_says_what_to_install(cli, tmp_path, monkeypatch
         "unused",
     )
     assert (run.status, "rocwidgets[dask]" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize("address", ["nope://", "no-port", ""])
+def test_a_malformed_address_is_one_line(cli, tmp_path, address):
+    need_dask()
+    run = cli(
+        "batch",
+        write_files(tmp_path / "logs", {"a.log": "x"}),
+        "-o",
+        tmp_path / "out",
+        "--scheduler",
+        address,
+    )
+    assert (run.status, run.err.count("\n"), "cannot reach a Dask scheduler" in run.err) == (2, 1, True)

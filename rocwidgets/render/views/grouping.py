@@ -52,7 +52,9 @@ def status_bar(groups: Sequence[Group]) -> doc.Bars:
 
 
 def label(group: Group) -> str:
-    return str(group.cause) if group.is_explained else clip(group.example.message or str(group.cause), 70)
+    if finding := group.example.finding:
+        return finding.cause if group.is_explained else finding.title
+    return clip(group.example.message, 70)
 
 
 def largest_groups(groups: Sequence[Group]) -> doc.Document:
