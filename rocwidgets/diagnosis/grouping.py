@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, get_args
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.diagnosis.findings import UNDETERMINED, Diagnosis, Finding
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.shapes import message_shape
 
 Status = Literal["error", "unexplained", "warning", "unreadable", "clean"]
 
-_COMPLAINT = re.compile(r"error|fail|\bfault|abort|exception|out of memory", re.IGNORECASE)
+_COMPLAINT = lazy(r"error|fail|\bfault|abort|exception|out of memory", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

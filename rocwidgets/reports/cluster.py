@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Mapping
 from typing import TypeVar
 
 from distributed import Client, KilledWorker, as_completed
-from distributed.comm import get_address_host_port
+from distributed.comm.addressing import get_address_host_port
 
 from rocwidgets import __version__
 from rocwidgets.common.errors import InputError

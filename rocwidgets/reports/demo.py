@@ -8,7 +8,7 @@ from urllib.parse import quote
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.files import write_atomically
 from rocwidgets.render import document as doc
-from rocwidgets.reports.investigation import investigate, verdict_tone
+from rocwidgets.reports.investigation import investigate, readable, verdict_tone
 from rocwidgets.reports.jobs import Pool
 from rocwidgets.reports.notebooks import Conclusion, investigations, read_notebook, title_of
 from rocwidgets.reports.pages import document_page
@@ -59,7 +59,9 @@ def _card(story: Story) -> doc.Card:
     verdict = story.outcome.verdict
     blocks: doc.Document = [
         doc.Paragraph(story.outcome.diagnosis or ""),
-        doc.Facts(list(story.outcome.figures.items())),
+        doc.Facts(
+            [(name.replace("_", " "), readable(value)) for name, value in story.outcome.figures.items()]
+        ),
         doc.Link("Read the investigation →", quote(story.page.name)),
     ]
     return doc.Card(verdict_tone(verdict), story.title, [verdict or "no verdict", story.page.stem], blocks)

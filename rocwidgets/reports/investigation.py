@@ -1,5 +1,6 @@
 """The job that `demo` and `sweep` give to workers: run one investigation and read its conclusion."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,11 @@ def investigate(
 
     executed = execute(notebook, parameters, timeout=timeout, cwd=cwd)
     return Investigated(conclusion_of(executed), Exported.of(executed, title, show_code=True))
+
+
+def readable(figure: str) -> str:
+    """A figure is printed for programs to read; a page groups its digits."""
+    return f"{int(figure):,}" if re.fullmatch(r"[1-9][0-9]{4,30}", figure) else figure
 
 
 def verdict_tone(verdict: str | None) -> Tone:

@@ -2,13 +2,16 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
 from nbformat.sign import NotebookNotary
 
+from rocwidgets.common.errors import InputError
 from rocwidgets.common.files import bundled, write_atomically
+from rocwidgets.reports.jobs import Pool
 from rocwidgets.reports.kernel import OwnKernelSpecs
 from rocwidgets.reports.notebooks import notebook_text, read_notebook
 from rocwidgets.reports.runner import execute
@@ -21,10 +24,10 @@ values in the calculators. The numbered notebooks in this folder each work throu
 
 def split_arguments(words: Sequence[str]) -> tuple[list[str], list[str]]:
     """The user's files, and the options with their values, which are JupyterLab's."""
-    from jupyter_server.serverapp import ServerApp
+    from jupyter_server.serverapp import flags
     from jupyterlab.labapp import LabApp
 
-    switches = {*LabApp.flags, *ServerApp.flags}
+    switches = {*LabApp.flags, *flags}
     files: list[str] = []
     options: list[str] = []
     wants_value = False
@@ -41,9 +44,9 @@ def prepare(folder: Path, files: Sequence[str]) -> Path:
         if not (folder / source.name).exists():
             _write_trusted(read_notebook(source), folder / source.name)
     names = itertools.chain(["workbench.ipynb"], (f"workbench-{n}.ipynb" for n in itertools.count(2)))
-    text = notebook_text(workbench).encode()
-    path = next(path for name in names if not (path := folder / name).exists() or path.read_bytes() == text)
-    _write_trusted(workbench, path)
+    path = next(path for name in names if not (path := folder / name).exists() or _shows(path, workbench))
+    if not path.exists():
+        _write_trusted(workbench, path)
     return path
 
 
@@ -66,7 +69,22 @@ def _workbench(files: Sequence[str]) -> NotebookNode:
     paths = ", ".join(repr(str(Path(file).absolute())) for file in files)
     code = f"import rocwidgets as rw\n\nworkbench = rw.Workbench({paths})\nworkbench"
     cells = [nbformat.v4.new_markdown_cell(_WELCOME), nbformat.v4.new_code_cell(code)]
-    return execute(nbformat.v4.new_notebook(cells=cells))
+    return Pool().run_one(partial(execute, nbformat.v4.new_notebook(cells=cells)))
+
+
+def _shows(path: Path, notebook: NotebookNode) -> bool:
+    """Whether it has the same cells and results. JupyterLab saves other metadata as soon as it opens one."""
+    try:
+        return _visible(read_notebook(path)) == _visible(notebook)
+    except InputError:
+        return False
+
+
+def _visible(notebook: NotebookNode) -> list[tuple[str, list[str | None]]]:
+    return [
+        (cell.source, [output.get("data", {}).get("text/plain") for output in cell.get("outputs", [])])
+        for cell in notebook.cells
+    ]
 
 
 def _write_trusted(notebook: NotebookNode, path: Path) -> None:

@@ -14,7 +14,7 @@ from rocwidgets.common.units import counted
 from rocwidgets.diagnosis.findings import SCHEMA
 from rocwidgets.render import document as doc
 from rocwidgets.reports.incidents import files_under
-from rocwidgets.reports.investigation import investigate, verdict_tone
+from rocwidgets.reports.investigation import investigate, readable, verdict_tone
 from rocwidgets.reports.jobs import Pool
 from rocwidgets.reports.notebooks import Conclusion, parameters_of, read_notebook, title_of
 from rocwidgets.reports.pages import document_page
@@ -62,12 +62,13 @@ class Sweep:
                 str(row.row),
                 doc.Link(row.outcome, row.report) if row.report else row.outcome,
                 *(row.parameters.get(name, "") for name in parameters),
-                *(row.figures.get(name, "") for name in figures),
+                *(readable(row.figures.get(name, "")) for name in figures),
             ]
             for row in self.rows
         ]
         tones = [verdict_tone(row.verdict) for row in self.rows]
-        return doc.Table(["row", "verdict", *parameters, *figures], rows, tones)
+        headings = [name.replace("_", " ") for name in figures]
+        return doc.Table(["row", "verdict", *parameters, *headings], rows, tones)
 
 
 def run_sweep(notebook_name: str, table: Path, folder: Path, pool: Pool) -> Sweep:

@@ -4,9 +4,10 @@ import sys
 
 import pytest
 from nbformat.sign import NotebookNotary
+from nbformat.v4 import new_notebook
 
 from rocwidgets.reports import lab
-from rocwidgets.reports.notebooks import read_notebook, tidy
+from rocwidgets.reports.notebooks import notebook_text, read_notebook
 from tests.reports.support import start
 from tests.support.lab import TIMEOUT_MS, free_port, wait_for
 from tests.support.needs import DATA
@@ -21,11 +22,13 @@ def test_options_and_their_values_go_to_jupyterlab():
 
 
 def test_copies_are_trusted_and_edits_are_kept(tmp_path, jupyter_home, monkeypatch):
-    monkeypatch.setattr(lab, "execute", lambda notebook: tidy(notebook) or notebook)
+    monkeypatch.setattr(lab, "_workbench", lambda files: new_notebook())
     folder = tmp_path / "work"
     first = lab.prepare(folder, [])
     assert NotebookNotary().check_signature(read_notebook(folder / "triage.ipynb"))
-    assert lab.prepare(folder, []) == first
+    saved_by_jupyterlab = notebook_text(new_notebook(metadata={"language_info": {"name": "python"}}))
+    first.write_text(saved_by_jupyterlab)
+    assert (lab.prepare(folder, []), first.read_text()) == (first, saved_by_jupyterlab)
     for path in (first, folder / "triage.ipynb"):
         path.write_text("my edits")
     assert lab.prepare(folder, []).name == "workbench-2.ipynb"
@@ -65,5 +68,5 @@ def test_it_opens_on_the_diagnosis_with_this_interpreters_kernel(browser, tmp_pa
         )
     finally:
         page.close()
-        server.terminate()
-        server.wait(60)
+        server.kill()  # Jupyter's server can hang if it is asked to stop while a request is in flight
+        server.wait()

@@ -22,13 +22,9 @@ def command(words: tuple[str, ...], folder: Path) -> int:
     --port 8890, go to JupyterLab.
     """
     from rocwidgets.reports.lab import prepare, serve, split_arguments
-    from rocwidgets.reports.worker import JobError
 
     files, options = split_arguments(words)
-    try:
-        notebook = prepare(folder, files)
-    except JobError as error:
-        raise click.ClickException(f"cannot prepare the workbench: {error}") from None
+    notebook = prepare(folder, files)
     say(f"Opening {notebook}")
     serve(notebook, options)
     return 0
