@@ -2,9 +2,11 @@
 
 import re
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.diagnosis.incident import Incident, once, same_run
 from rocwidgets.logs.readers.miopen import BUILD_FAILED, DIAGNOSTIC
 from rocwidgets.logs.signs import Hit
+from rocwidgets.logs.wrapping import unwrapped
 
 BUILD_CAUSES = (
     "kernel-compile-headers-missing",
@@ -12,7 +14,7 @@ BUILD_CAUSES = (
     "kernel-compile-unsupported-arch",
     "kernel-compile-library-bug",
 )
-_RUN_TIME_SOURCE = re.compile(r"comgr-|miopen-|^<inline asm>|^<instantiation>")
+_RUN_TIME_SOURCE = lazy(r"comgr-|miopen-|^<inline asm>|^<instantiation>")
 _REACH = 300
 
 
@@ -33,3 +35,9 @@ def diagnostics(incident: Incident) -> list[Hit]:
         or "MIOpen(" in hit.message
         or any(same_run(hit.line, line) and abs(line.number - hit.line.number) < _REACH for line in failures)
     ]
+
+
+def says(incident: Incident, hit: Hit, pattern: str) -> re.Match[str] | None:
+    """Search a diagnostic's text, with the line that it may have wrapped onto. Spaces are taken out."""
+    rest = [line.message for line in unwrapped(incident.log_of(hit.line), hit.line, 1)[1:]]
+    return re.search(pattern, "".join([hit["text"], *rest]).replace(" ", ""))

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.hip.devices import device_named
 from rocwidgets.hip.releases import Release
 from rocwidgets.hip.targets import PROCESSOR_PATTERN, processor
-from rocwidgets.logs.lines import Line
 from rocwidgets.logs.readers.gpus import GPU_IN_USE, NAMED_GPU, Gpu, listed_gpus
 from rocwidgets.logs.scan import Scan
 from rocwidgets.logs.signs import Sign
@@ -26,31 +26,28 @@ _ROCM_PATTERNS = [
     rf"(?:/opt/rocm-|/rocm/|ROCm[/\\]){_RELEASE}",
     rf"ROCm(?: [Vv]ersion)?:?\s{{1,4}}v?{_RELEASE}",
 ]
-_MIOPEN_VERSION = re.compile(r"MIOpen(?: version| +[│|]| runtime version:) +(\d{1,2}\.\d{1,2}\.\d{1,2})")
-_WINDOWS = re.compile(r":\\\\?[A-Za-z]|[A-Z]:/(?!/)|\.exe\b|\.dll\b|Windows |ptr: 0{16}")
-_LINUX = re.compile(r"/(?:home|opt|usr|tmp|root|dev|lib|sys)/|\.so\b|ROCk |amdgpu|core dumped|Ubuntu|~/")
-_WSL = re.compile(
-    r"WSL environment|microsoft-standard|/usr/lib/wsl|librocdxg|No WDDM adapters|/dev/dxg|\bWSL2\b"
+_MIOPEN_VERSION = lazy(r"MIOpen(?: version| +[│|]| runtime version:) +(\d{1,2}\.\d{1,2}\.\d{1,2})")
+_WINDOWS = lazy(r":\\\\?[A-Za-z]|[A-Z]:/(?!/)|\.exe\b|\.dll\b|Windows |ptr: 0{16}")
+_LINUX = lazy(r"/(?:home|opt|usr|tmp|root|dev|lib|sys)/|\.so\b|ROCk |amdgpu|core dumped|Ubuntu|~/")
+_WSL = lazy(r"WSL environment|microsoft-standard|/usr/lib/wsl|librocdxg|No WDDM adapters|/dev/dxg|\bWSL2\b")
+_ROCM_MARKS = lazy(
+    r"hip[A-Z_]|HIP|HSA_|hsa_|gfx\d|ROC[mMk]|rocm|AMD_|amdgpu|AMDGPU|MIOpen|miopen|MIOPEN|rocBLAS|rocblas"
+    r"|kfd|Radeon|Instinct|by GPU node|libroc|libhip|libhsa|amdhip|rccl|amdgcn|scratch mapped"
+    r"|Device-side assertion `"
 )
-_ROCM_MARKS = re.compile(
-    r"hip[A-Z_]|HIP|HSA_|hsa_|gfx\d|ROC[mMk]|rocm|AMD_|amdgpu|AMDGPU|MIOpen|miopen|MIOPEN|rocBLAS|rocblas|kfd"
-    r"|Radeon|Instinct|by GPU node|libroc|libhip|libhsa|amdhip|rccl|amdgcn|scratch mapped|Device-side assertion `"
-)
-_NVIDIA_MARKS = re.compile(
-    r"nvidia-smi|NVIDIA|GeForce|\bCUDA\d\b|thread: \[\d+,\d+,\d+\] Assertion|CUDNN_STATUS|CUBLAS_STATUS|CUDA_LAUNCH_BLOCKING"
-    r"|cudaError[A-Z]|\+cu1\d\d|\bsm_\d\d|found \d+ CUDA devices"
+_NVIDIA_MARKS = lazy(
+    r"nvidia-smi|NVIDIA|GeForce|\bCUDA\d\b|thread: \[\d+,\d+,\d+\] Assertion|CUDNN_STATUS|CUBLAS_STATUS"
+    r"|CUDA_LAUNCH_BLOCKING|cudaError[A-Z]|\+cu1\d\d|\bsm_\d\d|found \d+ CUDA devices"
 )
 # A program's advice to set a variable is no sign that it is set.
-_SETTING = re.compile(
+_SETTING = lazy(
     r"(?<!try setting )(?<!consider passing )(?<![\w$`])"
     r"((?:HSA|HIP|ROCR|MIOPEN|PYTORCH|AMD|ROCM|RCCL|NCCL|GPU)_[A-Z\d_]{1,60}|CUDA_VISIBLE_DEVICES)"
     r"(?:=[\"']?| = (?=[A-Z_]+\(\d\)))([^\s\"'`(;]{1,200})"
 )
-_PACKAGE = re.compile(r"^([A-Za-z][\w.+-]{0,60})==(\d[\w.+:~-]{0,60})\r?$", re.MULTILINE)
-_HOST = re.compile(
-    r"(?:[Hh]ostname ?[=:] ?|MIOpen Error: (?=[\w.-]{2,64}:(?:/|[A-Z]:))|\[host: )([\w.-]{2,64})"
-)
-_NOT_THE_GPU = re.compile(r"gfx908_metadata|Library\w*_gfx|_gfx\d+_")
+_PACKAGE = lazy(r"^([A-Za-z][\w.+-]{0,60})==(\d[\w.+:~-]{0,60})\r?$", re.MULTILINE)
+_HOST = lazy(r"(?:[Hh]ostname ?[=:] ?|MIOpen Error: (?=[\w.-]{2,64}:(?:/|[A-Z]:))|\[host: )([\w.-]{2,64})")
+_NOT_THE_GPU = lazy(r"gfx908_metadata|Library\w*_gfx|_gfx\d+_")
 
 
 @dataclass(frozen=True)
@@ -85,8 +82,7 @@ class Context:
 
 
 def read_context(scans: list[Scan]) -> Context:
-    lines = [hit.line for scan in scans for hits in scan.hits.values() for hit in hits[:20]]
-    text = "\n".join([*(scan.sample for scan in scans), *(line.message for line in lines)])
+    text = "\n".join(scan.sample for scan in scans)
     gpus = [gpu for scan in scans for gpu in listed_gpus(scan)]
     in_use = next((hit["target"] for scan in scans for hit in scan.hits.get(GPU_IN_USE, ())), None)
     in_use = in_use and processor(in_use).name
@@ -102,7 +98,7 @@ def read_context(scans: list[Scan]) -> Context:
         os=_operating_system(text),
         settings=dict(sorted(dict(_SETTING.findall(text)).items())) if "_" in text else {},
         packages=dict(sorted(_PACKAGE.findall(text))) if "==" in text else {},
-        hosts=_hosts(lines, text),
+        hosts=_hosts(scans, text),
         has_rocm_marks=bool(_ROCM_MARKS.search(text)),
         has_nvidia_marks=bool(_NVIDIA_MARKS.search(text)),
     )
@@ -141,5 +137,6 @@ def _operating_system(text: str) -> str | None:
     return None if windows == linux == 0 else "windows" if windows >= linux else "linux"
 
 
-def _hosts(lines: list[Line], text: str) -> list[str]:
-    return sorted({line.host for line in lines if line.host} | set(_HOST.findall(text)))[:100]
+def _hosts(scans: list[Scan], text: str) -> list[str]:
+    prefixed = {hit.line.host for scan in scans for hits in scan.hits.values() for hit in hits[:20]}
+    return sorted(filter(None, {*prefixed, *_HOST.findall(text)}))[:100]

@@ -1,18 +1,18 @@
 """`explain`: a cause id, an error name or a status code."""
 
-import re
 from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from typing import Any
 
 from rocwidgets.common.errors import InputError
+from rocwidgets.common.patterns import lazy
 from rocwidgets.common.result import Result
 from rocwidgets.diagnosis.catalogue import all_causes
 from rocwidgets.diagnosis.cause import Cause
 from rocwidgets.diagnosis.findings import SCHEMA, Finding
 from rocwidgets.hip.status import Status, hip_status_in, status_named, statuses, statuses_numbered
 
-_NUMBER = re.compile(r"(?:([a-z]+)[ :_]+)?(-?(?:0x[\da-f]{1,16}|\d{1,19}))")
+_NUMBER = lazy(r"(?:([a-z]+)[ :_]+)?(-?(?:0x[\da-f]{1,16}|\d{1,19}))")
 
 
 @dataclass(frozen=True)

@@ -62,7 +62,7 @@ class Diagnosis(Result):
     findings: list[Finding]
     """Most important first."""
     context: dict[str, Any] = field(default_factory=dict)
-    """`arch`, `gpu`, `rocm`, `miopen` and `os`, each None where the files do not say; `settings`, `packages`, `hosts`."""
+    """`arch`, `gpu`, `rocm`, `miopen` and `os`, None where not known; `settings`, `packages` and `hosts`."""
     unexplained: list[Evidence] = field(default_factory=list)
     """Error-like lines that no finding accounts for."""
     notes: list[str] = field(default_factory=list)

@@ -57,7 +57,7 @@ class Incident:
         return None
 
     def mentions(self, pattern: str) -> bool:
-        """Anywhere in a short file; near the start or the end of a long one."""
+        """Anywhere in a short file; in a long one, near its ends or on a line that the scan found."""
         return any(re.search(pattern, scan.sample) for scan in self.scans)
 
     def hip_errors(self, *names: str) -> list[HipError]:

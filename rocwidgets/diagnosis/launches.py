@@ -34,7 +34,8 @@ class BadLaunch:
         if not self.error:
             facts["work_items_run"] = self.work_items_run
         words = (
-            f"A grid of {format_triple(launch.grid)} with blocks of {format_triple(launch.block)} breaks the rule "
+            f"A grid of {format_triple(launch.grid)} with blocks of {format_triple(launch.block)} breaks "
+            "the rule "
             f'"{self.rule.requirement}": {self.rule.numbers}.'
         )
         traced = any(hip_trace.parse_launch(line.message) for line in self.lines)

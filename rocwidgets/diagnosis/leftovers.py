@@ -2,6 +2,7 @@
 
 import re
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.diagnosis.incident import Incident
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.shapes import message_shape
@@ -10,8 +11,13 @@ from rocwidgets.logs.signs import Regex, Sign
 MOST_UNEXPLAINED = 20
 
 ERROR_LIKE = Sign(
-    # The patterns leave out HIP's trace of a successful hipGetLastError, which comes by the million.
-    Regex(r"Error(?::[^ ]|: [^R]|: R[^e]|: Re[^t]| [^(]|[!,(\r\n])"),
+    # These leave out lines that healthy traces hold by the million: hipGetLastError, and two cache misses.
+    Regex(r"not found(?:[^ ]| [^f])"),
+    Regex(r"Unable to (?:[^l]|l[^o]|lo[^a]|load [^b])"),
+    *map(
+        Regex,
+        (r"Error:[^ ]", r"Error: [^R]", r"Error: R[^e]", r"Error: Re[^t]", r"Error [^(]", r"Error[!,(\r\n]"),
+    ),
     *(
         "error:",
         "error ",
@@ -35,24 +41,27 @@ ERROR_LIKE = Sign(
         "Illegal instruction",
         "Bus error",
     ),
-    *("not found", "No such file", "Permission denied", "undefined reference", "unmet dependencies", "E: "),
-    *("Unable to", "unable to", "Could not", "Cannot ", "CANCELLED", "oom-kill", "oom_kill", "timed out"),
-    pattern=r"\w{0,40}(?:Error|Exception)(?::|!|\(|$)|\b(?:[Ee]rror|ERROR)\b|\b(?:FAIL(?:ED|URE)?|[Ff]ailed|failure|FATAL|[Ff]atal)\b"
-    r"|Abort(?:ed|ing)|Segmentation fault|SIGSEGV|core dumped|Killed|\bpanic(?:ked)?\b|Illegal instruction|not found"
-    r"|No such file|Permission denied|undefined reference|unmet dependencies|^E: |[Uu]nable to|Could not|Cannot "
-    r"|CANCELLED|oom.kill|timed out",
+    *("No such file", "Permission denied", "undefined reference", "unmet dependencies", "E: "),
+    *("unable to", "Could not", "Cannot ", "CANCELLED", "oom-kill", "oom_kill", "timed out"),
+    pattern=r"\w{0,40}(?:Error|Exception)(?::|!|\(|$)|\b(?:[Ee]rror|ERROR)\b|\b(?:FAIL(?:ED|URE)?|[Ff]ailed"
+    r"|failure|FATAL|[Ff]atal)\b|Abort(?:ed|ing)|Segmentation fault|SIGSEGV|core dumped|Killed"
+    r"|\bpanic(?:ked)?\b|Illegal instruction|not found|No such file|Permission denied"
+    r"|undefined reference|unmet dependencies|^E: |[Uu]nable to|Could not|Cannot |CANCELLED"
+    r"|oom.kill|timed out",
     keep=lambda match: not _NOT_AN_ERROR.search(match.string),
 )
-_NOT_AN_ERROR = re.compile(
-    r"\bInfo2? \[|\bTrace \[|^:[2-5]:|\bINFO\b|\bDEBUG\b|level=info|^File \"|^#{1,4} |^(?:raise|except|if|return|def|class|import|from) "
-    r"|\b(?:0|[Nn]o) (?:errors?|failed|failures?)\b|(?:errors?|failed|failures?) ?[:=] ?0(?![\dx.])|(?:mean|max|relative|abs|squared?) error"
-    r"|-W(?:no-)?error|might be asynchronously|assertion tracking|TORCH_USE_HIP_DSA|^Search for `|Exception (?:Type|Message):\*"
-    r"|CK grouped conv library|Perf [Dd]b|amdgpu\.ids|amdgpu version file|^\[\d+\] \w|^@ "
+_NOT_AN_ERROR: re.Pattern[str] = lazy(
+    r"\bInfo2? \[|\bTrace \[|^:[2-5]:|\bINFO\b|\bDEBUG\b|level=info|^File \"|^#{1,4} |^(?:raise|except|if"
+    r"|return|def|class|import|from) |\b(?:0|[Nn]o) (?:errors?|failed|failures?)\b|(?:errors?|failed"
+    r"|failures?) ?[:=] ?0(?![\dx.])|(?:mean|max|relative|abs|squared?) error|-W(?:no-)?error"
+    r"|might be asynchronously|assertion tracking|TORCH_USE_HIP_DSA|^Search for `|Exception (?:Type"
+    r"|Message):\*|CK grouped conv library|Perf [Dd]b|amdgpu\.ids|amdgpu version file|^\[\d+\] \w|^@ "
 )
 # What a process prints as it dies of something else.
 DYING_WORDS = (
-    r"\bAborted\b|SIGABRT|core ?dump|core dumped|Fatal Python error|errors? generated|terminate called|Exception during processing"
-    r"|End of error message|Failed to write \w+ \w+ to pipe|StatusUnknownError|ChildFailedError|Exited with exit code|Traceback"
+    r"\bAborted\b|SIGABRT|core ?dump|core dumped|Fatal Python error|errors? generated|terminate called"
+    r"|Exception during processing|End of error message|Failed to write \w+ \w+ to pipe|StatusUnknownError"
+    r"|ChildFailedError|Exited with exit code|Traceback"
 )
 
 _ENDINGS = {

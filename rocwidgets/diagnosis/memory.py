@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rocwidgets.common.errors import InputError
+from rocwidgets.common.patterns import lazy
 from rocwidgets.common.units import GIB, MIB, TIB, format_bytes
 from rocwidgets.diagnosis.cause import Match
 from rocwidgets.diagnosis.incident import Incident, once, same_run, some
@@ -25,7 +26,10 @@ DEVICE_MEMORY_CAUSES = (
     "memory-held-elsewhere",
     "device-memory-exhausted",
 )
-ALLOCATION_FAILURES = r"(?i)(?:failed|unable) to allocate|allocation failed|failed creating memory|svm hidden|failed to load model"
+ALLOCATION_FAILURES = (
+    r"(?i)(?:failed|unable) to allocate|allocation failed|failed creating memory|svm hidden"
+    r"|failed to load model"
+)
 FACT_NAMES = {
     "requested": "requested_bytes",
     "total": "total_bytes",
@@ -37,10 +41,10 @@ FACT_NAMES = {
 }
 
 _ON_THE_HOST = r"hipHost|hipMallocHost|Pinned Memory|[Pp]in_memory|pinned|cuda(?:Host|MallocHost)"
-_WRITTEN_CALL = re.compile(
+_WRITTEN_CALL = lazy(
     r"hipHost(?:Malloc|Alloc) ?\((?:\(void ?\*\*\) ?)?[^,()]{1,60}, ?(\d{1,20}), ?([\w| ]{1,120})\)"
 )
-_FRAME = re.compile(r'File "[^"]{1,500}", line \d+, in (\w+)')
+_FRAME = lazy(r"(?:\d, in |^in |^(?=_conv_forward))(\w{1,200})$")
 _FILTER_TAPS_TIMES_ALIGNMENT = 9 * MIB
 
 
@@ -98,7 +102,7 @@ def size(figure: int | None) -> str:
 
 def convolution_frame(incident: Incident, event: OutOfMemory) -> Line | None:
     """The innermost frame of the traceback, if that is a convolution."""
-    for line in incident.before(event.hit.line, 6):
+    for line in incident.before(event.hit.line, 8):
         if frame := _FRAME.search(line.message):
             return line if frame[1] == "_conv_forward" else None
         if re.search(r"\bconv(?:_transpose)?[123]d\(", line.message):
@@ -137,7 +141,7 @@ def _bare_failures(incident: Incident) -> Iterator[OutOfMemory]:
     requests = [(hit, host_request(incident, hit)) for hit, _ in errors]
     for hit, request in requests:
         echoes_host = any(other.is_host and same_run(each.line, hit.line) for each, other in requests)
-        if not echoes_host and "creating module" not in hit.message:
+        if not echoes_host and not incident.near(hit.line, r"(?:creating|loading) module", before=1):
             yield OutOfMemory(hit, hit.line, request.size if "Malloc" in hit.message else None)
 
 

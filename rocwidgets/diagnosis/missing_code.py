@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.diagnosis.incident import Incident, once
 from rocwidgets.hip.targets import PROCESSOR_PATTERN, TARGET_PATTERN, processor, runs_on
 from rocwidgets.logs.lines import Line
@@ -18,9 +19,10 @@ NO_CODE = Sign(
     "LoaderError: code object's ISA",
     "Processor mismatch",
     "TensileLibrary",
-    pattern=r"nable to find code object for all|find binary for current devices|No compatible code objects found"
-    r"|LoaderError: code object's ISA|rocessor mismatch ?\[|(?:Cannot read|Could not load) .{0,400}?TensileLibrary"
-    r"(?:\.(?:dat|yaml)\"?: (?:Illegal seek|No such file or directory) for GPU arch|_lazy_gfx)",
+    pattern=r"nable to find code object for all|find binary for current devices"
+    r"|No compatible code objects found|LoaderError: code object's ISA|rocessor mismatch ?\["
+    r"|(?:Cannot read|Could not load) .{0,400}?TensileLibrary(?:\.(?:dat|yaml)\"?: (?:Illegal seek"
+    r"|No such file or directory) for GPU arch|_lazy_gfx)",
 )
 NO_CODE_IN_ONE_BUNDLE = Sign("Cannot find CO in the bundle", "Missing CO for these ISAs")
 LISTED_DEVICE = Sign(" - [Not Found]", " - [Found]", pattern=rf"amdhsa--{_T} - \[(?P<absent>Not )?Found\]")
@@ -32,12 +34,13 @@ BUILT_FOR = Sign(
     "_ROCM_ARCH=",
     "GPU_TARGETS=",
     Regex("--offload-arch=gfx"),
-    pattern=r"hip(?:v4)?-amdgcn-amd-amdhsa--\S{1,40} - \[|TensileLibrary_lazy_gfx\w{1,8}\.\w{3,4}\"?$|\[Image: [^\]]{1,60}"
-    r"|\['gfx[^\]]{1,400}|(?:_ROCM_ARCH|GPU_TARGETS)=\S{1,400}|(?:--offload-arch=\S{1,40} ?){1,30}",
+    pattern=r"hip(?:v4)?-amdgcn-amd-amdhsa--\S{1,40} - \[|TensileLibrary_lazy_gfx\w{1,8}\.\w{3,4}\"?$"
+    r"|\[Image: [^\]]{1,60}|\['gfx[^\]]{1,400}|(?:_ROCM_ARCH|GPU_TARGETS)=\S{1,400}"
+    r"|(?:--offload-arch=\S{1,40} ?){1,30}",
 )
 CURRENT_DEVICE = Sign("current device: ", pattern=r"current device: (?P<index>\d{1,3})")
 
-_MISSING_TARGET = re.compile(
+_MISSING_TARGET = lazy(
     rf"(?:for GPU arch ?: |for ISA: \S{{0,30}}?|objects found for: |\[Env: |TensileLibrary_lazy_){_T}"
 )
 

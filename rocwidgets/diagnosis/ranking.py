@@ -1,6 +1,7 @@
 """From each cause's matches to findings: consequences dropped, repeats folded, most important first."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import get_args
 
 from rocwidgets.diagnosis import undetermined
@@ -10,8 +11,10 @@ from rocwidgets.diagnosis.findings import Confidence, Evidence, Finding, Severit
 from rocwidgets.diagnosis.incident import Incident
 from rocwidgets.diagnosis.symptoms import AFTERMATH, Symptom, symptoms
 from rocwidgets.logs.lines import Line
+from rocwidgets.logs.wrapping import wrapped_from
 
 MOST_EVIDENCE = 8
+_TOOLS = ("rocminfo.", "hipinfo.", "hipconfig.")
 
 
 @dataclass
@@ -53,18 +56,23 @@ def rank(incident: Incident) -> tuple[list[Finding], set[Line]]:
     accounted = {line for suspect in suspects for match in suspect.matches for line in match.lines}
     suspects = sorted(_without_consequences(suspects), key=lambda suspect: _importance(incident, suspect))
     findings = [_finding(incident, suspect) for suspect in suspects]
-    if left := [
-        s for s in symptoms(incident) if s.hit.line not in accounted and not _is_explained(s, suspects)
-    ]:
+    open_symptoms = (symptom for symptom in symptoms(incident) if not _is_explained(symptom, suspects))
+    if left := [symptom for symptom in open_symptoms if not _is_part_of(incident, symptom, accounted)]:
         opening = undetermined.OPENINGS[left[0].kind]
         finding = _finding(incident, Suspect(undetermined.CAUSE, undetermined.matches(incident, left)))
         errors = sum(finding.severity == "error" for finding in findings)
         findings.insert(errors, replace(finding, title=opening.title, candidates=opening.candidates.split()))
+    findings.sort(key=lambda finding: finding.severity != "error" or _is_a_tools_own(finding))
     return findings, accounted | {symptom.hit.line for symptom in symptoms(incident)}
 
 
 def evidence_of(line: Line) -> Evidence:
     return Evidence(line.file, line.number, line.text.rstrip())
+
+
+def _is_a_tools_own(finding: Finding) -> bool:
+    """The program's own failure outranks that of a tool which was only asked about the machine."""
+    return all(PurePath(item.file).name.lower().startswith(_TOOLS) for item in finding.evidence)
 
 
 def _without_consequences(suspects: list[Suspect]) -> list[Suspect]:
@@ -84,6 +92,15 @@ def _is_explained(symptom: Symptom, suspects: list[Suspect]) -> bool:
     kinds = ((suspect, (*suspect.cause.explains, *AFTERMATH)) for suspect in suspects)
     return any(
         symptom.kind in explained and suspect.can_explain(symptom.hit.line) for suspect, explained in kinds
+    )
+
+
+def _is_part_of(incident: Incident, symptom: Symptom, accounted: set[Line]) -> bool:
+    """Whether it stands on one of these lines, or only ends one that was wrapped."""
+    line = symptom.hit.line
+    is_tail = bool(accounted) and symptom.kind in ("launch", "memory", "other")
+    return line in accounted or (
+        is_tail and not accounted.isdisjoint(wrapped_from(incident.log_of(line), line))
     )
 
 

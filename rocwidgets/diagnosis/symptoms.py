@@ -38,8 +38,9 @@ LIBRARY_STATUS = Sign(
     "rocBLAS error",
     "HIPFFT_",
     "HW Exception by GPU",
-    pattern=r"(?<!== )(?<!case )(?:HIPBLAS_STATUS_(?!SUCCESS)[A-Z_]+(?![\w;])|rocBLAS error|HW Exception by GPU"
-    r"|rocblas_status_(?:in(?:valid|ternal)|memory|not_|arch)\w+(?![\w;])|HIPFFT_(?:INTERNAL_ERROR|\w+_FAILED))",
+    pattern=r"(?<!== )(?<!case )(?:HIPBLAS_STATUS_(?!SUCCESS)[A-Z_]+(?![\w;])|rocBLAS error"
+    r"|HW Exception by GPU|rocblas_status_(?:in(?:valid|ternal)|memory|not_|arch)\w+(?![\w;])"
+    r"|HIPFFT_(?:INTERNAL_ERROR|\w+_FAILED))",
 )
 
 _HIP_KINDS: dict[str, Kind] = {
@@ -78,7 +79,7 @@ def symptoms(incident: Incident) -> list[Symptom]:
         found += [Symptom("build", hit) for hit in incident.hits(miopen.BUILD_FAILED)]
     found += [Symptom("miopen", hit) for hit in incident.hits(miopen.MIOPEN_EXCEPTION, miopen.MIOPEN_STATUS)]
     found += [Symptom("other", hit) for hit in incident.hits(LIBRARY_STATUS)]
-    by_line = {symptom.hit.line: symptom for symptom in reversed(sorted(found, key=_vagueness))}
+    by_line = {symptom.hit.line: symptom for symptom in sorted(found, key=_vagueness)[::-1]}
     return sorted(by_line.values(), key=lambda symptom: (_vagueness(symptom), symptom.hit.line.start))
 
 

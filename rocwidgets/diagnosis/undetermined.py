@@ -61,8 +61,8 @@ OPENINGS: dict[Kind, Opening] = {
     ),
     "no-device": Opening(
         "No usable GPU was found, cause not in this log",
-        "This is also what a `*_VISIBLE_DEVICES` variable, a container without `--device /dev/kfd`, or the wrong "
-        "HSA runtime under WSL looks like.",
+        "This is also what a `*_VISIBLE_DEVICES` variable, a container without `--device /dev/kfd`, or "
+        "the wrong HSA runtime under WSL looks like.",
         "device-permission driver-not-loaded gpu-not-supported pcie-atomics-missing",
         [collect.DEVICES, collect.ACCESS, collect.ENVIRONMENT, collect.KERNEL_LOG, collect.HOST_CHECK],
     ),
@@ -82,8 +82,8 @@ OPENINGS: dict[Kind, Opening] = {
     ),
     "memory": Opening(
         "Pinning host memory failed, cause not in this log",
-        "HIP reports any failure to pin host memory as out of memory. The card's own memory is not involved; a "
-        "bad pointer, a locked-memory limit or a real shortage on the host may be.",
+        "HIP reports any failure to pin host memory as out of memory. The card's own memory is not "
+        "involved; a bad pointer, a locked-memory limit or a real shortage on the host may be.",
         "host-alloc-flag-unsupported",
         [collect.HIP_TRACE, collect.Probe("host memory and limits", "free -h; ulimit -l")],
     ),
@@ -95,7 +95,8 @@ OPENINGS: dict[Kind, Opening] = {
     ),
     "miopen": Opening(
         "MIOpen failed, cause not in this log",
-        "A status name is only a consequence. MIOpen prints its reason on the console, before the framework's error.",
+        "A status name is only a consequence. MIOpen prints its reason on the console, before the "
+        "framework's error.",
         "user-db-unwritable kernel-compile-headers-missing no-applicable-solver db-schema-mismatch",
         [collect.MIOPEN_TRACE, collect.ENVIRONMENT],
     ),
@@ -145,7 +146,7 @@ def _what_is_known(incident: Incident, symptom: Symptom) -> tuple[list[str], dic
         works = work_before(incident.log_of(line), line)
         if any(w.on_gemm is not False and w.problem and w.problem.column_elements > INT32_MAX for w in works):
             sentences.append(
-                "A convolution before it is large enough to overflow GEMM's index, but the log does not show that "
-                "this process ran it on GEMM."
+                "A convolution before it is large enough to overflow GEMM's index, but the log does not "
+                "show that this process ran it on GEMM."
             )
     return sentences, facts

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from rocwidgets.common.units import counted
+from rocwidgets.diagnosis.examined import Examined, finding_of
 from rocwidgets.diagnosis.findings import Evidence, Finding, Fix
 from rocwidgets.hip.code_objects import window_over
-from rocwidgets.host.examined import Examined, finding_of
 from rocwidgets.host.moving_aside import move_commands
 from rocwidgets.miopen.kernel_cache import object_problem
 

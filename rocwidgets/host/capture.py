@@ -6,7 +6,7 @@ import shutil
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import IO, Any
@@ -15,7 +15,7 @@ from rocwidgets import __version__
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.files import write_atomically
 from rocwidgets.diagnosis.engine import diagnose
-from rocwidgets.diagnosis.findings import Diagnosis, Finding
+from rocwidgets.diagnosis.findings import Diagnosis
 from rocwidgets.host import capture_folder as names
 from rocwidgets.host.capture_folder import CaptureFiles, claim_files, put_earlier_away
 from rocwidgets.host.probes import OK, Answer, KernelLog, machine_probes
@@ -51,13 +51,8 @@ class Capture:
         ]
 
     def diagnosis(self) -> Diagnosis:
-        """Of this process's own files. An error that the command printed goes before one that a tool did."""
-        found, output = diagnose(*self.files.texts()), str(self.files.path(names.OUTPUT))
-
-        def is_secondary(finding: Finding) -> bool:
-            return finding.severity != "error" or all(line.file != output for line in finding.evidence)
-
-        return replace(found, findings=sorted(found.findings, key=is_secondary))
+        """Of this process's own files."""
+        return diagnose(*self.files.texts())
 
     def update(self, **fields: Any) -> None:
         self.manifest |= fields

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from rocwidgets.common.errors import InputError, unreadable
 from rocwidgets.common.files import StrPath
+from rocwidgets.diagnosis.examined import Examined, Inspection
 from rocwidgets.hip.devices import Device, find_device
 from rocwidgets.host import cached_objects, folders
-from rocwidgets.host.examined import Examined, Inspection
 from rocwidgets.host.kinds import examiner_for
 from rocwidgets.host.survey import Survey
 

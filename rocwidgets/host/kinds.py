@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from rocwidgets.diagnosis.examined import Examined
 from rocwidgets.hip.bundles import MAGICS
 from rocwidgets.hip.code_objects import ELF_MAGIC
 from rocwidgets.host import gpu_code, sqlite_databases, test_lists, text_databases
-from rocwidgets.host.examined import Examined
 from rocwidgets.host.text_files import open_text
 
 _SNIFFED_CHARACTERS = 2**18

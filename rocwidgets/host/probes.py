@@ -25,8 +25,9 @@ OK, NOT_FOUND = "ok", "not found"
 _MAX_BYTES = 16 * MIB
 _KERNEL_LINE = re.compile(r"amdgpu|\bkfd\b|\[drm", re.IGNORECASE)
 _PACKAGE_LINE = re.compile(
-    r"(?:[\w.+-]*(?:rocm|amdgpu|amdhip|miopen|comgr)|(?:lib)?(?:hsa|rccl|hip(?:-|blas|cc|rtc)|roc(?:blas|[rt]\b))"
-    r"|torch|triton|jax|tensorflow|onnxruntime|vllm|flash.attn|xformers|bitsandbytes|cupy|amdsmi)[\w.+-]*==\S+",
+    r"(?:[\w.+-]*(?:rocm|amdgpu|amdhip|miopen|comgr)|(?:lib)?(?:hsa|rccl|hip(?:-|blas|cc|rtc)|roc(?:blas"
+    r"|[rt]\b))|torch|triton|jax|tensorflow|onnxruntime|vllm|flash.attn|xformers|bitsandbytes|cupy"
+    r"|amdsmi)[\w.+-]*==\S+",
     re.IGNORECASE,
 )
 _LIST_DISTRIBUTIONS = """

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rocwidgets.common.errors import InputError
+from rocwidgets.diagnosis.examined import Examined, finding_of
 from rocwidgets.diagnosis.findings import Evidence, Finding
 from rocwidgets.host.cached_objects import unloadable_objects
-from rocwidgets.host.examined import Examined, finding_of
 from rocwidgets.host.moving_aside import replace_database
 from rocwidgets.host.snapshots import CORRUPT, examine_copy
 from rocwidgets.miopen.kernel_cache import cache_entries, has_kernel_table

@@ -5,19 +5,18 @@ from pathlib import Path
 
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.units import counted
+from rocwidgets.diagnosis.examined import Examined, finding_of
 from rocwidgets.diagnosis.findings import Evidence, Finding, Fix
-from rocwidgets.host.examined import Examined, finding_of
 from rocwidgets.host.moving_aside import is_system_database, replace_database
 from rocwidgets.host.snapshots import CORRUPT, examine_copy
 from rocwidgets.host.text_files import numbered_lines
 from rocwidgets.miopen.find_db import Record, parse_record
-from rocwidgets.miopen.solvers import is_naive
+from rocwidgets.miopen.solvers import TINY_MS, is_naive
 
 FIND_DB_SUFFIXES = (".ufdb.txt", ".fdb.txt")
 PERF_DB_SUFFIXES = (".udb.txt", ".updb.txt", ".pdb.txt", ".db.txt")
 FIND_RECORD = re.compile(r"^\d[\w-]{20,200}=\S{0,200}miopenConvolution", re.MULTILINE)
 
-_TINY_MS = 1.0
 _PERF_RECORD = re.compile(r"[^=\0]+=[^:;=\0]+:[^=\0]*")
 
 
@@ -84,7 +83,7 @@ def _pinned(path: Path, evidence: list[Evidence], slowest_ms: float) -> list[Fin
     other = Fix("If the naive solver wins again, try another layout or data type, or a newer ROCm.")
     finding = finding_of(
         "naive-solver-selected",
-        "info" if shipped or slowest_ms < _TINY_MS else "warning",
+        "info" if shipped or slowest_ms < TINY_MS else "warning",
         evidence,
         title=f"{path.name} pins a naive solver for {counted(len(evidence), 'problem')}",
         explanation="The naive solvers are correct but slow on all but tiny problems. MIOpen reuses a "

@@ -1,17 +1,18 @@
 """Text as editors save it: UTF-8 or UTF-16, with or without a mark, and any line ending."""
 
-import codecs
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
+
+from rocwidgets.logs.unpacking import wide_encoding
 
 MAX_LINE = 2**20
 
 
 def open_text(path: Path) -> TextIO:
     with path.open("rb") as stream:
-        wide = stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return path.open(encoding="utf-16" if wide else "utf-8-sig", errors="replace")
+        encoding = wide_encoding(stream.read(512))
+    return path.open(encoding=encoding or "utf-8-sig", errors="replace")
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:

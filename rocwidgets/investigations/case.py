@@ -80,7 +80,7 @@ class Case:
         reported: T | None = None,
         show: Callable[[T], str] = str,
     ) -> T | None:
-        """A given value wins over the log's. What the original's thread adds never fills in for another log."""
+        """A given value wins over the log's. What was `reported` never fills in for another log."""
         choices = [
             (None if given is None else parse(given), "given"),
             (read, "the original report's log" if self._is_original else "your log"),

@@ -72,7 +72,10 @@ class EmptyKernelCache(Case):
                     f"The request was for {exact_bytes(self._requested)}, so it was not for an empty file."
                 ),
             )
-        text = "The request was for 0 bytes, which no card is too small for. HSA's answer was not OUT_OF_RESOURCES (4104)."
+        text = (
+            "The request was for 0 bytes, which no card is too small for. HSA's answer was not "
+            "OUT_OF_RESOURCES (4104)."
+        )
         return step(self._observed, doc.Banner("ok", "No", text))
 
     def mechanism(self) -> Picture:

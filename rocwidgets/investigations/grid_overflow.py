@@ -136,7 +136,7 @@ class GridOverflow(Case):
         return step(COMPUTED, table)
 
     def run_small(self, elements: int = 80_000) -> Shown:
-        """Run every work-item of each launch on a machine with 16-bit sizes, and count the visits to each element."""
+        """Run every work-item of each launch with 16-bit sizes, and count the visits to each element."""
         rows = [
             [name, *(f"{int(np.count_nonzero(test)):,}" for test in (counts == 1, counts > 1, counts == 0))]
             for name, counts in _visits(elements).items()
@@ -163,11 +163,13 @@ class GridOverflow(Case):
         facts = [
             (
                 "Pieces",
-                f"{ceil_div(self.elements, _PIECE):,}, the largest of {piece.work_items:,} work-items: {_outcome(piece)}",
+                f"{ceil_div(self.elements, _PIECE):,}, the largest of {piece.work_items:,} work-items: "
+                f"{_outcome(piece)}",
             ),
             (
                 "Or a stride loop",
-                f"{format_triple(plan.grid)} blocks of {block:,}: {_outcome(check_launch(plan.grid, block, self.api, self.rocm))}",
+                f"{format_triple(plan.grid)} blocks of {block:,}: "
+                f"{_outcome(check_launch(plan.grid, block, self.api, self.rocm))}",
             ),
         ]
         return step(COMPUTED, doc.Code(code), doc.Facts(facts))

@@ -71,9 +71,9 @@ class HostAllocFlag(Case):
             )
             return step(COMPUTED, doc.Banner("warning", "Perhaps", text))
         text = (
-            f"{exact_bytes(self.size)} is {self.size / _PAGE_BYTES:,.3g} of a page, and a machine with only "
-            f"{format_bytes(_SMALL_MACHINE)} has {_SMALL_MACHINE // _PAGE_BYTES:,} pages. A host that could not spare "
-            "that could not have printed the error."
+            f"{exact_bytes(self.size)} is {self.size / _PAGE_BYTES:,.3g} of a page, and a machine with "
+            f"only {format_bytes(_SMALL_MACHINE)} has {_SMALL_MACHINE // _PAGE_BYTES:,} pages. A host that "
+            "could not spare that could not have printed the error."
         )
         return step(COMPUTED, doc.Banner("ok", "No", text))
 
@@ -160,7 +160,8 @@ class HostAllocFlag(Case):
         if size is not None and flags is not None:
             return (
                 "affected",
-                f"Pinning {exact_bytes(size)} with {host_alloc.flag_names(flags)} is no shortage: suspect the flag.",
+                f"Pinning {exact_bytes(size)} with {host_alloc.flag_names(flags)} is no shortage: suspect "
+                "the flag.",
                 figures,
             )
         if self._finding:

@@ -1,10 +1,11 @@
 """03_im2col_overflow: a memory fault from a 32-bit index into GEMM's workspace."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rocwidgets.common.units import GIB, exact_bytes, format_bytes
 from rocwidgets.diagnosis.incident import Incident
@@ -62,7 +63,10 @@ class Im2colOverflow(Case):
         if self._logged_bytes and self._logged and problem in self._logged.problems():
             agrees = "the same" if self._logged_bytes == size.bytes else "which differs"
             facts.append((self._observed, f"{self._logged_bytes:,} bytes, {agrees}"))
-        legend = "e is the bytes in an element, C the input channels, F the filter's taps and O the output's positions."
+        legend = (
+            "e is the bytes in an element, C the input channels, F the filter's taps and O the output's "
+            "positions."
+        )
         return step(COMPUTED, doc.Facts(facts), doc.Paragraph(legend, muted=True))
 
     def is_the_limit_4_gb(self) -> Shown:
@@ -108,9 +112,7 @@ class Im2colOverflow(Case):
         )
         rows = []
         for label, place in ("First bad write", first), ("Last write", last):
-            wide, narrow = (
-                int(_index(problem, *map(np.atleast_1d, place), kind)[0]) for kind in (np.int64, np.int32)
-            )
+            wide, narrow = (int(_index(problem, place, kind)[0]) for kind in (np.int64, np.int32))
             side = "before the buffer" if narrow < 0 else "into the buffer"
             rows.append(
                 [label, f"{wide:,}", f"{narrow:,}", f"{abs(narrow) * problem.element_bytes:,} bytes {side}"]
@@ -118,8 +120,9 @@ class Im2colOverflow(Case):
         channel, tap = divmod(plane, prod(problem.filter_size))
         bad = problem.column_elements - 2**31
         text = (
-            f"channel {channel}, filter tap {divmod(tap, problem.filter_size[1])}, output row {row:,}, column {column:,}, "
-            f"all counted from 0. From there on, {bad:,} writes go astray ({bad / problem.column_elements:.1%})."
+            f"channel {channel}, filter tap {divmod(tap, problem.filter_size[1])}, output row {row:,}, "
+            f"column {column:,}, all counted from 0. From there on, {bad:,} writes go astray "
+            f"({bad / problem.column_elements:.1%})."
         )
         return step(
             EXECUTED,
@@ -132,9 +135,7 @@ class Im2colOverflow(Case):
             return lacking(self._why_not_unfolded)
         taps = prod(problem.filter_size)
         planes = np.unique(np.linspace(0, problem.in_channels * taps - 1, 2000).astype(np.int64))
-        wide, narrow = (
-            _index(problem, planes, planes * 0, planes * 0, kind) for kind in (np.int64, np.int32)
-        )
+        wide, narrow = (_index(problem, (planes, 0, 0), kind) for kind in (np.int64, np.int32))
         return plot_wrapped_index(planes / taps, wide, narrow, problem.column_elements)
 
     def the_fix(self) -> Shown:
@@ -151,7 +152,7 @@ class Im2colOverflow(Case):
             for hazard in hazards_of(self.convolution, self._release)
             if hazard.kind == "index-overflow"
         ]
-        remedies = (
+        remedies: doc.Document = (
             [doc.Heading(f"What to do in ROCm {self._release}"), doc.Bullets(hazards[0].remedies)]
             if hazards
             else []
@@ -243,18 +244,19 @@ class Im2colOverflow(Case):
         use = index_limits.overflows(problem, self._release)[0]
         side = _largest_side(problem, self._release)
         figures["largest_safe_input"] = side and crossed(with_dimension(problem, "size", side).input_size)
-        sentence = f"The {use.quantity} in {use.kernel} reaches {use.value:,} in a workspace of {exact_bytes(size)}, past 32 bits."
+        sentence = (
+            f"The {use.quantity} in {use.kernel} reaches {use.value:,} in a workspace of "
+            f"{exact_bytes(size)}, past 32 bits."
+        )
         return "affected", sentence, figures | {"fixed_in": use.fixed_in}
 
 
-def _index(
-    p: Convolution, planes: NDArray[np.int64], rows: NDArray[np.int64], columns: NDArray[np.int64], kind: type
-) -> NDArray[np.int64]:
-    """Every operand and every product is of `kind`, as in the kernel. A plane is one channel under one filter tap."""
-    height, width = np.array(p.output_size).astype(kind)
-    index: NDArray[np.int64] = (
-        planes.astype(kind) * height * width + rows.astype(kind) * width + columns.astype(kind)
+def _index(p: Convolution, place: Sequence[ArrayLike], kind: type) -> NDArray[np.int64]:
+    """At a plane (one channel under one filter tap), row and column. All of it is computed in `kind`."""
+    planes, rows, columns, height, width = (
+        np.atleast_1d(part).astype(kind) for part in (*place, *p.output_size)
     )
+    index: NDArray[np.int64] = planes * height * width + rows * width + columns
     return index
 
 
@@ -263,8 +265,8 @@ def _first_difference(p: Convolution) -> tuple[int, int, int] | None:
     sizes = [p.in_channels * prod(p.filter_size), *p.output_size]
     place = [size - 1 for size in sizes]
     for axis, size in enumerate(sizes):
-        operands = [np.arange(size) if other == axis else np.full(size, at) for other, at in enumerate(place)]
-        differs = _index(p, *operands, np.int32) != _index(p, *operands, np.int64)  # type: ignore[call-arg]
+        operands = [np.arange(size) if other == axis else np.array(at) for other, at in enumerate(place)]
+        differs = _index(p, operands, np.int32) != _index(p, operands, np.int64)
         if not differs.any():
             return None
         place[axis] = int(differs.argmax())

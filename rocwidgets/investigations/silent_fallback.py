@@ -21,7 +21,10 @@ from rocwidgets.render.views.meaning import FATE_TONES, solver_table
 
 _SOLVER = "ConvAsmImplicitGemmGTCDynamicWrwXdlops"
 _POINTERS = "p_in p_wei p_out"
-_INTEGERS = "hi wi n k c ho wo stride_h stride_w dilation_h dilation_w pad_h pad_w y x gemm_k_global_split group __pack_0"
+_INTEGERS = (
+    "hi wi n k c ho wo stride_h stride_w dilation_h dilation_w pad_h pad_w y x gemm_k_global_split group "
+    "__pack_0"
+)
 _PASSED = 20
 _LAST_LINES = 2000
 _FINISHED = r"Verifies OK|Conv\. Elapsed|Chosen Algorithm"
@@ -68,8 +71,9 @@ class SilentFallback(Case):
         blocks = list(solver_table(self._find))
         if self._failed and self._failed.kernel:
             text = (
-                f"The error on line {self._failed.line.number} names no solver. The kernel prepared just before it is "
-                f"`{self._failed.kernel[:48]}…`, which the log built for {self._failed.solver}."
+                f"The error on line {self._failed.line.number} names no solver. The kernel prepared just "
+                f"before it is `{self._failed.kernel[:48]}…`, which the log built for "
+                f"{self._failed.solver}."
             )
             blocks.insert(0, doc.Paragraph(text))
         return step(self._observed, *blocks)
@@ -112,9 +116,9 @@ class SilentFallback(Case):
     def why_only_once(self) -> Shown:
         """Write the record that this Find stored into a scratch find-db, and inspect it."""
         chosen = self._find.chosen if self._find else None
-        if not (chosen and self.convolution and self._failed and chosen.time_ms is not None):
-            return lacking("the log does not show a choice that was stored after a failure")
-        record = f"{self.convolution.to_key()}={self._stored or f'{chosen.solver}:{chosen.time_ms},{chosen.workspace_bytes or 0},miopenConvolutionAlgo'}"
+        if not (chosen and self.convolution and self._failed and self._stored):
+            return lacking("the log does not show a record that was stored after a failure")
+        record = f"{self.convolution.to_key()}={self._stored}"
         rows = []
         with tempfile.TemporaryDirectory() as scratch:
             database = Path(scratch, "scratch.ufdb.txt")

@@ -5,23 +5,28 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from rocwidgets.common.patterns import lazy
+
 # Colour codes, also as they look once a paste has lost or spelt out the escape character.
 COLOUR_CODES = (
     r"\x1b(?:\[[\d;?]{0,30}[A-Za-z]|\][^\x07\x1b]{0,500}(?:\x07|\x1b\\)|_[^\x07]{0,60}\x07|\(B)"
-    r"|(?:\^\[|\\x1b|\\033|\\u001b|\\e|#033|␛|\ufffd|←)?\[(?:\d{1,3}(?:;\d{1,3}){0,9})m"
+    r"|(?:\^\[|\\x1b|\\033|\\u001b|\\e|#033|␛|�|←)?\[(?:\d{1,3}(?:;\d{1,3}){0,9})m"
 )
-_INVISIBLE = re.compile(COLOUR_CODES + r"|\[[mK](?![\w\]])|[\x00\x07\x1b\ufeff\u200b]")
+_UNSEEN = "\0\a\x1b\ufeff\u200b"
+_CODE_END = lazy(r"\[[\d;]{0,40}[mK]")
+_INVISIBLE = lazy(rf"{COLOUR_CODES}|\[[mK](?![\w\]])|[{_UNSEEN}]")
 _TYPOGRAPHY = str.maketrans("‘’“”", "''\"\"")
-_MARKDOWN_ESCAPE = re.compile(r"\\(?=[\[\]<>*|()#!])|(?<=[A-Za-z\d])\\(?=_[A-Za-z\d]{1,40}(?:\\_|[^\\\w]|$))")
+_MARKDOWN_ESCAPE = lazy(r"\\(?=[\[\]<>*|()#!])|(?<=[A-Za-z\d])\\(?=_[A-Za-z\d]{1,40}(?:\\_|[^\\\w]|$))")
 
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d{1,9})?"
 _DATE = rf"\d{{4}}[-/]\d\d[-/]\d\d[T ]{_CLOCK}(?:Z| ?[+-]\d\d:?\d\d| UTC)?"
-_PREFIX = re.compile(
+_PREFIX = lazy(
     "|".join(
         [
             r">(?!>> )",  # quoted Markdown
             rf"(?:[^\t]{{1,80}}\t){{0,2}}\[?{_DATE}\]?:?(?: std(?:out|err) [FP])?",  # timestamps, CI and CRI
-            rf"[A-Z][a-z]{{2}} [ \d]\d {_CLOCK} (?P<host>[\w.-]{{1,64}}) (?:kernel|[\w.@()-]{{1,64}}(?:\[(?P<unit>\d+)\])?):",
+            rf"[A-Z][a-z]{{2}} [ \d]\d {_CLOCK} (?P<host>[\w.-]{{1,64}}) (?:kernel"
+            rf"|[\w.@()-]{{1,64}}(?:\[(?P<unit>\d+)\])?):",
             rf"\[{_CLOCK}\]|{_CLOCK}(?= )",
             rf"\[ *\d{{1,9}}\.\d{{6}}\]|\[\w{{3}} \w{{3}} [ \d]\d {_CLOCK} \d{{4}}\]",  # dmesg
             r"_?bk;t=\d{1,15}|#\d{1,3} \d{1,5}\.\d{1,3}(?= )",  # Buildkite, Docker builds
@@ -46,7 +51,9 @@ def decode(raw: bytes) -> str:
         text = raw.decode()
     except UnicodeDecodeError:
         text = raw.decode("cp1252", errors="replace")
-    return _INVISIBLE.sub("", text)
+    text = text.replace("\u00a0", " ")  # as web pages give it
+    is_marked = any(character in text for character in _UNSEEN) or _CODE_END.search(text)
+    return _INVISIBLE.sub("", text) if is_marked else text
 
 
 @dataclass(frozen=True)

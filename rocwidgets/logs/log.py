@@ -9,6 +9,7 @@ from itertools import accumulate, takewhile
 from types import TracebackType
 from typing import IO, NamedTuple, Self
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.common.units import KIB
 from rocwidgets.logs import limits
 from rocwidgets.logs.lines import Line, decode
@@ -17,7 +18,8 @@ BLOCK_BYTES = 256 * KIB
 # How much of one line the readers see. It bounds the time that a pattern can spend on it.
 PIECE_BYTES = 8 * KIB
 
-_PIECE = re.compile(rb"[^\r\n]{1,%d}" % PIECE_BYTES)
+_PIECE = lazy(rb"[^\r\n]{1,%d}" % PIECE_BYTES)
+_OVERWRITTEN = lazy(rb"\r[^\n]")
 _WALK_BYTES = 32 * KIB
 _FINGERPRINT_BYTES = 256
 
@@ -140,12 +142,23 @@ class Log:
             )
         return lines
 
+    def ends(self, size: int, whole_up_to: int) -> list[Block]:
+        """A short log as one block. Of a longer one, about `size` bytes from its start and from its end."""
+        if self.size <= whole_up_to:
+            return [Block(0, 1, self.read(0, self.size))]
+        tail = self.read(self.size - size, size)
+        tail = tail[tail.find(b"\n") + 1 :] if b"\n" in tail[:-1] else tail
+        first_line = self.line_count - tail.count(b"\n", 0, -1)
+        return [Block(0, 1, self.read(0, size)), Block(self.size - len(tail), first_line, tail)]
+
     def pieces(self, data: bytes, start: int, number: int) -> Iterator[Line]:
-        """What stands between line ends in `data`, blank pieces left out. `number` is its first line's."""
+        """What stands between line ends in `data`, but for blanks and overwritten progress bars."""
         position = 0
         for match in _PIECE.finditer(data):
             number += data.count(b"\n", position, match.start())
             position = match.start()
+            if b"%|" in match[0] and _OVERWRITTEN.match(data, match.end()):
+                continue
             line = Line(self.name, number, decode(match[0]), start + match.start(), start + match.end())
             if line.text.strip("> \t"):
                 yield line

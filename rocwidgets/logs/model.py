@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.files import StrPath
+from rocwidgets.common.patterns import lazy
 from rocwidgets.common.result import Result
 from rocwidgets.hip.devices import Device, find_device
 from rocwidgets.hip.releases import DEFAULT_RELEASE, Release, ReleaseLike
@@ -23,14 +24,16 @@ from rocwidgets.miopen.workspace import workspace_bytes
 if TYPE_CHECKING:
     import pandas as pd
 
-_WANTED = re.compile(
-    rb"(?:MIOpenDriver|Looking for key|Chosen Algorithm|Conv\. (?:Algorithm|Elapsed)|solver_id = |-[FBW](?:_\w{1,40})?=)"
+_WANTED = lazy(
+    rb"(?:MIOpenDriver|Looking for key|Chosen Algorithm|Conv\. (?:Algorithm|Elapsed)|solver_id = "
+    rb"|-[FBW](?:_\w{1,40})?=)"
 )
-_CHOICE = re.compile(
-    rf"(?:(?P<find>FW|BWD|BWrW) Chosen Algorithm: |MIOpen (?P<driver>[\w ]{{1,20}}) Conv\. Algorithm: \S+ Solution: \d+/|solver_id = )"
+_CHOICE = lazy(
+    r"(?:(?P<find>FW|BWD|BWrW) Chosen Algorithm: "
+    rf"|MIOpen (?P<driver>[\w ]{{1,20}}) Conv\. Algorithm: \S+ Solution: \d+/|solver_id = )"
     rf"(?P<solver>{SOLVER})(?: ?, \d+, (?P<ms>{NUMBER}))?"
 )
-_ELAPSED = re.compile(rf"GPU Kernel Time .{{1,20}} Conv\. Elapsed: ({NUMBER}) ms")
+_ELAPSED = lazy(rf"GPU Kernel Time .{{1,20}} Conv\. Elapsed: ({NUMBER}) ms")
 _DIRECTIONS = {
     "FW": "F",
     "Forward": "F",
@@ -52,6 +55,8 @@ class Layer:
     workspace_bytes: int | None
     """The chosen solver's, or where none is recorded, the GEMM solver's."""
     hazard: str
+    severity: str
+    """Of the worst hazard: error, warning, or empty."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ class Model(Result):
 
     @property
     def has_errors(self) -> bool:
-        return any("index-overflow" in layer.hazard for layer in self.layers)
+        return any(layer.severity == "error" for layer in self.layers)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -134,6 +139,7 @@ class _Tally:
         for problem in self._problems:
             solver, time_ms = self._choices.get(problem, (None, None))
             sized = solver or gemm.solver_for(problem, release, device.memory_bytes if device else None)
+            hazards = hazard_kinds(problem, release, device)
             yield Layer(
                 problem.to_key(),
                 problem.summary,
@@ -141,7 +147,8 @@ class _Tally:
                 solver,
                 time_ms,
                 workspace_bytes(problem, sized, release) if sized else None,
-                ", ".join(hazard_kinds(problem, release, device)),
+                ", ".join(hazards),
+                min(hazards.values(), default=""),
             )
 
     def _read_line(self, message: str, rank: str | None) -> None:

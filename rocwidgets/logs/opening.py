@@ -25,6 +25,7 @@ Progress = Callable[[int, int | None], None]
 
 _HEAD_BYTES = 64 * KIB
 _MOST_LAYERS = 4
+_IN_MEMORY_BYTES = 4 * MIB
 _CONTROLS = bytes({*range(1, 32)} - {*b"\a\b\t\n\v\f\r\x1b"})
 _OTHER_FILES = {
     b"\x7fELF": "a program or code object; try `rocwidgets inspect`",
@@ -72,7 +73,7 @@ def open_stream(stream: IO[bytes], name: str, progress: Progress | None = None) 
     from tempfile import SpooledTemporaryFile
 
     with ExitStack() as stack:
-        spool = stack.enter_context(SpooledTemporaryFile(4 * MIB))
+        spool = stack.enter_context(SpooledTemporaryFile(_IN_MEMORY_BYTES))
         notes = []
         try:
             _copy(_plain_chunks(iter(lambda: stream.read(CHUNK_BYTES), b""), name), spool, name, progress)
@@ -86,7 +87,7 @@ def open_stream(stream: IO[bytes], name: str, progress: Progress | None = None) 
 def incident_files(paths: Iterable[StrPath]) -> list[str]:
     """The paths, each once, with a folder replaced by the files in it."""
     names: list[str] = []
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(path) for path in paths):
         names += _files_in(path) if Path(path).is_dir() and path else [path]
     return list(dict.fromkeys(names))
 
@@ -95,8 +96,8 @@ def incident_files(paths: Iterable[StrPath]) -> list[str]:
 def open_incident(
     paths: Iterable[StrPath], text: str | None = None, progress: Progress | None = None
 ) -> Iterator[tuple[list[Log], list[str]]]:
-    """The readable logs, and notes on the rest. A file that was named must be readable, unless it is empty."""
-    named = list(map(os.fspath, paths))
+    """The readable logs, and notes on the rest. A file that was named must be readable, or empty."""
+    named = [os.fspath(path) for path in paths]
     with ExitStack() as stack:
         logs = [] if text is None else [stack.enter_context(open_text(text))]
         problems = []

@@ -1,41 +1,60 @@
 """Telling a person's sentence from a program's line, in a pasted bug report."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal
+
+from rocwidgets.common.patterns import lazy
+from rocwidgets.logs.lines import Line
 
 Voice = Literal["printed", "quoted", "denied"]
 
 # How lines start that only programs write.
-RECORD_START = re.compile(
-    r"(?:\d+ )?MIOpen(?:\(| Error|: |Driver)|:\d:\w|File \"|Traceback |[\w.]{1,80}(?:Error|Exception|Warning): "
-    r"|amdgpu[ :]|kfd[ :]|Memory access fault|HW Exception|\[drm|time=\d|[IWEF]\d{4} |[IWEF] \w{1,40}/"
-    r"|(?:ERROR|WARNING|INFO|DEBUG|FAILED)\b|(?:HIP|ROCm|CUDA|rocBLAS) error|[\w.-]{1,60}->\w|stats: |@ "
+RECORD_START = lazy(
+    r"(?:\d+ )?MIOpen(?:\(| Error|: |Driver)|:\d:\w|File \"|Traceback |[\w.]{1,80}(?:Error|Exception"
+    r"|Warning): |amdgpu[ :]|kfd[ :]|Memory access fault|HW Exception|\[drm|time=\d|[IWEF]\d{4} "
+    r"|[IWEF] \w{1,40}/|(?:ERROR|WARNING|INFO|DEBUG|FAILED)\b|(?:HIP|ROCm|CUDA|rocBLAS) error"
+    r"|[\w.-]{1,60}->\w|stats: |@ "
 )
-_PERSON = re.compile(
-    r"\b(?:[Ii](?:'m|'ve|'d)|[Ii] (?!tensorflow|external|xla)[a-z]{2,15}(?=[ ':,])|[Ww]e(?:'re|'ve)?|[Mm]y|[Oo]ur) "
-    r"|\b[Ii] [a-z]{2,15}[':,]"
-    r"|^(?:[-*#]{1,4} |\d\. )?(?:\*\*)?(?:This|That|It|There|Is|Unlike|Maybe|Earlier|Previously|Also|Note|See|Related"
-    r"|Similar|If|Could it|Perhaps|Not|Someone|Some|The (?:docs|FAQ|README|usual|other|old))\b"
+_PERSON = lazy(
+    r"\b(?:[Ii](?:'m|'ve|'d)|[Ii] (?!tensorflow|external|xla)[a-z]{2,15}(?=[ ':,])|[Ww]e(?:'re|'ve)?|[Mm]y"
+    r"|[Oo]ur) |\b[Ii] [a-z]{2,15}[':,]|^(?:[-*#]{1,4} |\d\. )?(?:\*\*)?(?:This|That|It|There|Is|Unlike"
+    r"|Maybe|Earlier|Previously|Also|Note|See|Related|Similar|If|Could it|Perhaps|Not|Someone|Some"
+    r"|The (?:docs|FAQ|README|usual|other|old))\b"
 )
-_DENIAL_BEFORE = re.compile(
-    r"(?:\bnot|n't|\bnever|\bno longer) (?:\w+ )?(?:see|seeing|seen|get|getting|got|have|show|print|hit|say|the same|about)\b"
-    r"|\b(?:no|not|not an?|not the|without(?: any)?|nor|neither|unset|removed?) (?:\w+ )?[\"'`*]*[\w /:.]{0,30}$"
-    r"|\b(?:unlike|instead of|rather than|earlier|previously|used to|at first|thought|search(?:ed)?|similar to"
-    r"|related|whether|maybe|perhaps|could it|ruled out|checked|already (?:fixed|solved)|read (?:about|that)"
-    r"|other (?:issues?|people|reports?)|someone|docs|faq|if (?:you|it))\b",
+_MID_SENTENCE = lazy(r"(?:[a-z']{1,20},? ){0,30}[`\"]")
+_RUNS_ON = lazy(r"[a-z,]$")
+_DENIAL_BEFORE = lazy(
+    r"(?:\bnot|n't|\bnever|\bno longer) (?:\w+ )?(?:see|seeing|seen|get|getting|got|have|show|print|hit|say"
+    r"|the same|about)\b|\b(?:no|not|not an?|not the|without(?: any)?|nor|neither|unset"
+    r"|removed?) (?:\w+ )?[\"'`*]*[\w /:.]{0,30}$|\b(?:unlike|instead of|rather than|earlier|previously"
+    r"|used to|at first|thought|search(?:ed)?|similar to|related|whether|maybe|perhaps|could it|ruled out"
+    r"|checked|already (?:fixed|solved)|read (?:about|that)|other (?:issues?|people|reports?)|someone|docs"
+    r"|faq|if (?:you|it))\b",
     re.IGNORECASE,
 )
-_DENIAL_AFTER = re.compile(
-    r"\b(?:is gone|went away|(?:is|was) (?:not|fixed|solved|resolved)|(?:does|did) ?n[o']t (?:appear|happen|occur|apply)"
-    r"|never (?:appears|happens|occurs)|no longer|any ?more|but (?:I |we )?(?:fixed|solved))\b"
+_DENIAL_AFTER = lazy(
+    r"\b(?:is gone|went away|(?:is|was) (?:not|fixed|solved|resolved)|(?:does|did) ?n[o']t (?:appear|happen"
+    r"|occur|apply)|never (?:appears|happens|occurs)|no longer|any ?more|but (?:I |we )?(?:fixed|solved))\b"
 )
 
 
-def voice_of(match: re.Match[str]) -> Voice:
-    """Whether the match was printed by a program, reported by a person, or named only to be ruled out."""
+def voice_of(match: re.Match[str], earlier: Iterator[Line]) -> Voice:
+    """Whether the match was printed by a program, reported by a person, or named only to be ruled out.
+
+    `earlier` are the lines before, since a sentence may have begun there.
+    """
     message = match.string
     before = message[max(0, match.start() - 300) : match.start()]
-    if RECORD_START.match(message) or not _PERSON.search(before):
+    if RECORD_START.match(message):
+        return "printed"
+    if (
+        _MID_SENTENCE.match(before)
+        and (previous := next(earlier, None))
+        and _RUNS_ON.search(previous.message)
+    ):
+        before = f"{previous.message[-300:]} {before}"
+    if not _PERSON.search(before):
         return "printed"
     sentence = re.split(r"[.!?] |[,;] (?:but|and now|now)\b", before)[-1]
     rest = re.split(r"[.!?] ", message[match.end() : match.end() + 300])[0]

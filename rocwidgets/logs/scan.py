@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
+from rocwidgets.common.units import KIB
 from rocwidgets.logs.lines import COLOUR_CODES, Line, decode
-from rocwidgets.logs.log import BLOCK_BYTES, PIECE_BYTES, Block, Log
+from rocwidgets.logs.log import PIECE_BYTES, Block, Log
 from rocwidgets.logs.prose import voice_of
-from rocwidgets.logs.scanners import Scanner, scanner_for
+from rocwidgets.logs.scanners import Scanner, literal_start, scanner_for
 from rocwidgets.logs.signs import Hit, Sign
 from rocwidgets.logs.wrapping import broken_matches
 
@@ -16,12 +18,16 @@ from rocwidgets.logs.wrapping import broken_matches
 READ_SINGLY = 100
 MOST_HITS = 2000
 _LATEST_HITS = 50
-_SAMPLE_BYTES = BLOCK_BYTES
+_SAMPLED_HITS = 20
+_WHOLE_BYTES = 512 * KIB
+_END_BYTES = 48 * KIB
+# With more lines than this in a block, a pattern finds them quicker than a loop does.
+_DENSE = 200
 _MOST_REMEMBERED = 20_000
 _LOOK_BACK = PIECE_BYTES // 2
 _REST_OF_LINE = rb"[^\r\n]{0,%d}" % (PIECE_BYTES - _LOOK_BACK)
 # Colours that can fall inside a message. The green of HIP's trace only ever surrounds one.
-_INNER_COLOUR = r"\[(?:1|01|0;|3[13-8]|9\d)[\d;]{0,12}m"
+_INNER_COLOUR = "\x1b\\[(?:1|0[1;]|3[13-8]|9)"
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class Scan:
     log: Log
     hits: dict[Sign, list[Hit]]
     sample: str
-    """The start and the end of the log, for facts that are too common to scan for."""
+    """For facts that are too common to scan for: all of a short log, or a long one's ends and first hits."""
 
 
 def scan(
@@ -45,14 +51,12 @@ def scan(
             by_trigger[expression].append(sign)
     scanner = scanner or scanner_for(triggers_of(signs), log.size)
     collectors = defaultdict[Sign, _Collector](lambda: _Collector(log))
-    first: list[Block] = []
-    latest = deque[Block](maxlen=2)
-    mended = set()
+    mended: set[tuple[Sign, int]] = set()
 
     def mend(block: Block) -> None:
-        if block.start not in mended:
-            mended.add(block.start)
-            for sign, line, match in broken_matches(log, block, signs):
+        for sign, line, match in broken_matches(log, block, signs):
+            if (sign, line.start) not in mended:
+                mended.add((sign, line.start))
                 collectors[sign].add(line, match, 1)
 
     for block in log.blocks():
@@ -61,15 +65,14 @@ def scan(
             collectors[sign].read(sign, block, [e for e in sign.expressions if e in present])
         if _INNER_COLOUR in present and scanner(re.sub(COLOUR_CODES.encode(), b"", block.data)) - present:
             mend(block)
-        (latest if first else first).append(block)
         if advance:
             advance(len(block.data))
     # Pasted reports are short, and a failure stands at the end.
-    for block in [*first, *latest][-2:]:
-        mend(block)
-    sample = "\n".join(decode(block.data[:_SAMPLE_BYTES]) for block in first)
-    sample += "".join(f"\n{decode(block.data[-_SAMPLE_BYTES:])}" for block in latest)
-    return Scan(log, {sign: collector.result() for sign, collector in collectors.items()}, sample)
+    ends = log.ends(_END_BYTES, whole_up_to=_WHOLE_BYTES)
+    mend(ends[-1])
+    hits = {sign: collector.result() for sign, collector in collectors.items()}
+    between = (hit.line.text for found in hits.values() for hit in found[:_SAMPLED_HITS] if len(ends) > 1)
+    return Scan(log, hits, "\n".join([*(decode(block.data) for block in ends), *between]))
 
 
 def triggers_of(signs: Iterable[Sign]) -> tuple[str, ...]:
@@ -84,6 +87,7 @@ class _Collector:
         self._hits: list[Hit] = []
         self._latest = deque[Hit]()
         self._lines_read = 0
+        self._is_dense = False
         # From a trigger to the end of its line: the hit that stands for such lines, or None if they are none.
         self._known: dict[bytes, Hit | None] = {}
         self._cursor = (0, 0)  # how far into the block lines have been counted, and the number there
@@ -92,24 +96,26 @@ class _Collector:
         return sorted([*self._hits, *self._latest], key=lambda hit: hit.line.start)
 
     def read(self, sign: Sign, block: Block, expressions: list[str]) -> None:
-        triggers = "|".join(expressions).encode()
-        if sign.floods and self._latest and len(sign.literals) == len(sign.expressions):
-            self._hits[-1].count += sum(block.data.count(literal.encode()) for literal in sign.literals)
-            return
-        finder = re.compile(b"(?:%b)%b" % (triggers, _REST_OF_LINE))
-        self._cursor = (0, block.first_line)
-        if self._lines_read < READ_SINGLY:
-            for found in finder.finditer(block.data):
-                self._tally(sign, block, found[0], found.start(), 1, fold=self._lines_read >= READ_SINGLY)
-            return
-        position = 0
-        for rest, count in Counter(finder.findall(block.data)).items():
-            if rest not in self._known:
-                position = _find_whole(block.data, rest, position)
-            self._tally(sign, block, rest, position, count, fold=True)
+        data, self._cursor = block.data, (0, block.first_line)
+        if sign.floods and self._latest:
+            self._hits[-1].count += sum(data.count(literal.encode()) for literal in sign.literals)
+        elif self._is_dense and len(expressions) == 1:
+            position = 0
+            for rest, count in (counts := Counter(_finder(expressions[0]).findall(data))).items():
+                position = position if rest in self._known else _find_whole(data, rest, position)
+                self._tally(sign, block, rest, position, count)
+            self._is_dense = counts.total() > _DENSE
+        else:
+            found = sorted(item for expression in expressions for item in _occurrences(expression, data))
+            end = 0
+            for at, rest in found:
+                if at >= end:  # or it is a second trigger on the same line
+                    end = at + len(rest)
+                    self._tally(sign, block, rest, at, 1)
+            self._is_dense = len(found) > _DENSE
 
     def add(self, line: Line, match: re.Match[str], count: int) -> Hit | None:
-        voice = voice_of(match)
+        voice = voice_of(match, self._log.before(line))
         if voice == "denied":
             return None
         hit = Hit(line, match, count, voice == "quoted")
@@ -121,8 +127,8 @@ class _Collector:
             self._hits[-1].count += self._latest.popleft().count
         return self._hits[-1]
 
-    def _tally(self, sign: Sign, block: Block, rest: bytes, at: int, count: int, *, fold: bool) -> None:
-        if fold and rest in self._known:
+    def _tally(self, sign: Sign, block: Block, rest: bytes, at: int, count: int) -> None:
+        if self._lines_read >= READ_SINGLY and rest in self._known:
             if known := self._known[rest]:
                 known.count += count
             return
@@ -140,6 +146,21 @@ class _Collector:
         number += data.count(b"\n", counted_to, start)
         self._cursor = (max(start, counted_to), number)
         return Line(self._log.name, number, decode(data[start:end]), block.start + start, block.start + end)
+
+
+@cache
+def _finder(expression: str) -> re.Pattern[bytes]:
+    return re.compile(expression.encode() + _REST_OF_LINE)
+
+
+def _occurrences(expression: str, data: bytes) -> Iterator[tuple[int, bytes]]:
+    """Where the trigger stands, and the text from there to the end of its line."""
+    literal, match = literal_start(expression)[0], _finder(expression).match
+    at = data.find(literal)
+    while at >= 0:
+        if found := match(data, at):
+            yield at, found[0]
+        at = data.find(literal, found.end() if found else at + 1)
 
 
 def _find_whole(data: bytes, rest: bytes, position: int) -> int:

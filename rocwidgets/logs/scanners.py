@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.common.units import KIB
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ Scanner = Callable[[bytes], set[str]]
 
 # Below this, compiling for hyperscan takes longer than the plain scan does.
 _WORTH_COMPILING = 512 * KIB
-_LITERAL_START = re.compile(r"(?:(?:\\\W|[^\\()\[{.?*+|^$])(?![?*{]))+")
+_LITERAL_START = lazy(r"(?:(?:\\\W|[^\\()\[{.?*+|^$])(?![?*{]))+")
 
 
 def scanner_for(expressions: Sequence[str], total_bytes: int) -> Scanner:
@@ -29,7 +30,7 @@ def scanner_for(expressions: Sequence[str], total_bytes: int) -> Scanner:
 @lru_cache(maxsize=4)
 def plain_scanner(expressions: tuple[str, ...]) -> Scanner:
     # A pattern is compiled only once the literal that it starts with has been seen.
-    starts = [(expression, *_literal_start(expression)) for expression in expressions]
+    starts = [(expression, *literal_start(expression)) for expression in expressions]
     return lambda data: {
         expression
         for expression, literal, is_whole in starts
@@ -52,7 +53,7 @@ def hyperscan_scanner(expressions: tuple[str, ...]) -> Scanner:
 
 
 def prefilter(expression: str, *, ignore_case: bool) -> Callable[[bytes], bool] | None:
-    """A quick test that is false only of blocks in which a user's pattern cannot match. None if there is none."""
+    """A quick test, where one can be had, that is false only of blocks in which a pattern cannot match."""
     try:
         import hyperscan
     except ImportError:
@@ -85,7 +86,8 @@ def _compiled(expressions: tuple[str, ...]) -> "hyperscan.Database":
     return database
 
 
-def _literal_start(expression: str) -> tuple[bytes, bool]:
+@cache
+def literal_start(expression: str) -> tuple[bytes, bool]:
     """The literal that every match starts with, and whether it is all of the expression."""
     start = _LITERAL_START.match(expression)
     literal = start[0] if start else ""

@@ -5,7 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.logs.lines import Line
+
+# A plain space in a pattern. Those in a look-behind or a class are captured, to be left alone.
+_SPACE = lazy(r"(\\.|\(\?<[!=][^)]*\)|\[(?:\\.|[^\]])*\])| (?![?*+{])")
 
 
 class Regex(str):
@@ -42,7 +46,7 @@ class Sign:
     @cached_property
     def pattern_across_breaks(self) -> re.Pattern[str]:
         """For wrapped lines joined with nothing between them, where a space may have been lost."""
-        return re.compile(re.sub(r"(?<![\[^\\]) (?![?*+{\]])", " ?", self.source))
+        return re.compile(_SPACE.sub(lambda found: found[1] or " ?", self.source))
 
     def match(self, message: str) -> re.Match[str] | None:
         found = self.pattern.search(message)

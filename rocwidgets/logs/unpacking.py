@@ -53,7 +53,7 @@ def step_for(head: bytes, name: str) -> Step | None:
     }
     if new := next((new for magic, new in archives.items() if head.startswith(magic)), None):
         return lambda chunks: _decompressed(chunks, new)
-    if encoding := _wide_encoding(head):
+    if encoding := wide_encoding(head):
         return lambda chunks: (text.encode() for text in codecs.iterdecode(chunks, encoding, "replace"))
     start = head.removeprefix(codecs.BOM_UTF8).lstrip()
     if start.startswith(b"{") and _record_text(start.partition(b"\n")[0]) is not None:
@@ -63,7 +63,7 @@ def step_for(head: bytes, name: str) -> Step | None:
     return None
 
 
-def _wide_encoding(head: bytes) -> str | None:
+def wide_encoding(head: bytes) -> str | None:
     if marked := next((encoding for bom, encoding in _BOMS.items() if head.startswith(bom)), None):
         return marked
     even, odd = head[0:512:2], head[1:512:2]

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.log import Block, Log
 from rocwidgets.logs.prose import RECORD_START
@@ -12,13 +13,14 @@ from rocwidgets.logs.signs import Sign
 
 _SHORTEST_WRAPPED = 24
 _REACH = 4
-_NOT_A_CONTINUATION = re.compile(r"```|~~~|#{1,4} |[$#] |[\w.-]{1,40}@[\w.-]{1,60}:|Aborted\b")
+_NOT_A_CONTINUATION = lazy(r"```|~~~|#{1,4} |[$#] |[\w.-]{1,40}@[\w.-]{1,60}:|Aborted\b")
 
 
 def continues(line: Line, following: Line) -> bool:
     """Whether `following` could be the rest of `line`."""
     return (
-        len(line.text) >= _SHORTEST_WRAPPED
+        # A line also breaks early before a word that is too long to fit.
+        max(len(line.text), len(following.message.partition(" ")[0])) >= _SHORTEST_WRAPPED
         and following.rank in (None, line.rank)
         and not RECORD_START.match(following.message)
         and not _NOT_A_CONTINUATION.match(following.message)
@@ -28,6 +30,14 @@ def continues(line: Line, following: Line) -> bool:
 def unwrapped(log: Log, line: Line, most: int = 10) -> list[Line]:
     """The line and those that it may have wrapped onto."""
     return _chain(line, islice(log.after(line), most))
+
+
+def wrapped_from(log: Log, line: Line) -> Iterator[Line]:
+    """The lines that this one may be the rest of, nearest first."""
+    for earlier in islice(log.before(line), _REACH):
+        if not continues(earlier, line):
+            return
+        yield (line := earlier)
 
 
 def broken_matches(

@@ -11,13 +11,14 @@ from rocwidgets.miopen import gemm, index_limits
 from rocwidgets.miopen.convolution import DIRECTIONS, Convolution, crossed
 from rocwidgets.miopen.resizing import IsSafe, largest_safe, largest_safe_size, tiling
 
+Severity = Literal["error", "warning"]
 Kind = Literal["index-overflow", "over-cap", "does-not-fit"]
 
 
 @dataclass(frozen=True)
 class Hazard:
     kind: Kind
-    severity: Literal["error", "warning"]
+    severity: Severity
     direction: str
     text: str
     value: int
@@ -35,12 +36,12 @@ def hazards_of(conv: Convolution, release: Release, device: Device | None = None
     return sorted(found, key=lambda hazard: hazard.severity)
 
 
-def hazard_kinds(conv: Convolution, release: Release, device: Device | None = None) -> list[Kind]:
+def hazard_kinds(conv: Convolution, release: Release, device: Device | None = None) -> dict[Kind, Severity]:
     """The same without the remedies, whose search is slow over a whole model."""
     passes = [
         _Pass(conv, position, problem, release, device) for position, problem in enumerate(conv.problems())
     ]
-    return list(dict.fromkeys(kind for each in passes for kind in each.kinds()))
+    return {kind: each.severity(kind) for each in passes for kind in each.kinds()}
 
 
 def smaller_shapes(conv: Convolution, is_safe: IsSafe) -> list[str]:
@@ -87,12 +88,15 @@ class _Pass:
             else:
                 yield self._over_cap() if kind == "over-cap" else self._does_not_fit()
 
-    def _hazard(self, kind: Kind, text: str, value: int, limit: int, remedies: list[str]) -> Hazard:
+    def severity(self, kind: Kind) -> Severity:
         # Tensors that fit without GEMM's workspace can still run on another solver.
-        fatal = kind == "index-overflow" or (kind == "does-not-fit" and self.problem.tensor_bytes > limit)
+        too_large = kind == "does-not-fit" and self.problem.tensor_bytes > (self._memory or 0)
+        return "error" if too_large or kind == "index-overflow" else "warning"
+
+    def _hazard(self, kind: Kind, text: str, value: int, limit: int, remedies: list[str]) -> Hazard:
         direction = self.conv.directions[self.position]
         text = f"{DIRECTIONS[direction].capitalize()}: {text}"
-        return Hazard(kind, "error" if fatal else "warning", direction, text, value, limit, remedies)
+        return Hazard(kind, self.severity(kind), direction, text, value, limit, remedies)
 
     def _shapes(self, is_safe: IsSafe) -> list[str]:
         return smaller_shapes(self.conv, lambda conv: is_safe(conv.problems()[self.position]))

@@ -5,10 +5,12 @@ import re
 from collections.abc import Sequence
 from functools import singledispatch
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.render import document as doc
 from rocwidgets.render.text import bar_lines, excerpt_lines
 
-_MARKUP = re.compile(r"[\\`*\[\]<>|~$&#]|(?<![^\W_])_|_(?![^\W_])")
+_MARKUP = lazy(r"[\\`*\[\]<>|~$&#]|(?<![^\W_])_|_(?![^\W_])")
+_BLOCK_START = lazy(r"^(\d{0,9})([-+=]|(?<=\d)[.)](?= |$))")
 
 
 def to_markdown(document: doc.Document) -> str:
@@ -21,7 +23,9 @@ def _plain(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    return "".join(f"`{piece}`" if is_code else _plain(piece) for piece, is_code in doc.code_spans(text))
+    spans = doc.code_spans(text.strip())
+    prose = "".join(f"`{piece}`" if is_code else _plain(piece) for piece, is_code in spans)
+    return _BLOCK_START.sub(r"\1\\\2", prose)
 
 
 def _fenced(text: str) -> str:

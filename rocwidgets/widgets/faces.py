@@ -22,7 +22,7 @@ class StaticFaces:
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+    def _repr_mimebundle_(self, **options: Any) -> Any:
         live = super()._repr_mimebundle_(**options)  # type: ignore[misc]
         # anywidget returns the bundle together with its metadata.
         return {**(live[0] if isinstance(live, tuple) else live), **self.static()._repr_mimebundle_()}

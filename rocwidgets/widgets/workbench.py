@@ -9,6 +9,7 @@ from rocwidgets.common.errors import InputError
 from rocwidgets.common.files import StrPath
 from rocwidgets.diagnosis.findings import Diagnosis, Evidence, Finding
 from rocwidgets.hip.devices import device_named
+from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE
 from rocwidgets.logs.meaning import Meaning
 from rocwidgets.render.document import Document, Paragraph
 from rocwidgets.render.views import describe
@@ -18,6 +19,10 @@ from rocwidgets.widgets.launch_explorer import LaunchExplorer
 from rocwidgets.widgets.log_viewer import LogViewer
 from rocwidgets.widgets.viewer.incident_panel import IncidentPanel
 from rocwidgets.widgets.workspace_calculator import WorkspaceCalculator
+
+_NO_KERNEL = {"code_object": None, "launch_bounds": MAX_WORKGROUP_SIZE} | dict.fromkeys(
+    ("vgprs", "agprs", "sgprs", "lds_bytes"), 0
+)
 
 
 class Workbench(StaticFaces, ipywidgets.VBox):
@@ -109,6 +114,8 @@ class Workbench(StaticFaces, ipywidgets.VBox):
 
     def _open(self, tool: Calculator, settings: dict[str, Any]) -> None:
         context = self._shown.context if self._shown else {}
+        if tool is self.explorer:  # an earlier kernel's resources must not judge this launch
+            settings = settings | _NO_KERNEL
         tool.update(**settings, rocm=context.get("rocm"), device=None)
         with contextlib.suppress(InputError):  # a GPU newer than the tables leaves the field as it is
             tool.update(device=device_named(context.get("gpu") or "") or context.get("arch"))

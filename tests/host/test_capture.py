@@ -126,7 +126,6 @@ def test_an_abort_keeps_what_c_had_printed_and_outranks_a_probe(capture, tool, m
     ]
 
 
-@pytest.mark.xfail(reason="ranking does not yet tell a tool's file from the command's output")
 def test_the_folder_also_puts_the_commands_failure_first(capture, tool):
     tool("rocminfo", NO_DRIVER)
     capture(f"print(open({str(FAULT_LOG)!r}).read())")

@@ -56,7 +56,7 @@ def _progress_bar() -> Iterator[Progress | None]:
     """It appears only on a terminal, and only once the work has taken a while."""
     started = time.monotonic()
     with ExitStack() as stack:
-        bars = []
+        bars: list[Any] = []
 
         def progress(done: int, total: int | None) -> None:
             if time.monotonic() - started < _QUIET_SECONDS:

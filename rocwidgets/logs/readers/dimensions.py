@@ -7,24 +7,28 @@ from itertools import islice
 
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.integers import parse_integer
+from rocwidgets.common.patterns import lazy
 from rocwidgets.hip.launch_rules import WORK_ITEM_API, Triple
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.log import Log
 from rocwidgets.logs.readers.hip_trace import TracedLaunch, parse_packet
 
-_SIZES = r"[\"']?(?: ?[=:] ?| )(?:dim3)?(?:[({\[]([\d, ]{1,70})[)}\]]|(\d{1,20}(?:(?:x|, ?)\d{1,20}){0,2})(?![\d.*^]))"
-_GRID = re.compile(rf"(?i)\b(?:grid(?:[ _]?(?:size|dim(?:ension)?s?))?|(?:num_?|n)?blocks){_SIZES}")
-_BLOCK = re.compile(
+_SIZES = (
+    r"[\"']?(?: ?[=:] ?| )(?:dim3)?(?:[({\[]([\d, ]{1,70})[)}\]]|(\d{1,20}(?:(?:x"
+    r"|, ?)\d{1,20}){0,2})(?![\d.*^]))"
+)
+_GRID = lazy(rf"(?i)\b(?:grid(?:[ _]?(?:size|dim(?:ension)?s?))?|(?:num_?|n)?blocks){_SIZES}")
+_BLOCK = lazy(
     rf"(?i)\b(?:(?:block|(?:work)?group)(?:[ _]?(?:size|dim(?:ension)?s?))?|threads(?:_?per_?block)?){_SIZES}"
 )
-_CHEVRONS = re.compile(r"<<< ?(?:dim3\(([\d, ]{1,70})\)|(\d{1,20})), ?(?:dim3\(([\d, ]{1,70})\)|(\d{1,20}))")
-_WORK_DIMS = re.compile(r"global_work_dim = \{?([\d, ]{1,70})\}?, local_work_dim = \{?([\d, ]{1,70})")
-_ARRAY = re.compile(
+_CHEVRONS = lazy(r"<<< ?(?:dim3\(([\d, ]{1,70})\)|(\d{1,20})), ?(?:dim3\(([\d, ]{1,70})\)|(\d{1,20}))")
+_WORK_DIMS = lazy(r"global_work_dim = \{?([\d, ]{1,70})\}?, local_work_dim = \{?([\d, ]{1,70})")
+_ARRAY = lazy(
     r"\b(ones|zeros|empty|fill|full|randn?|arange|trues|falses|ROC(?:Array|Vector)\{[^}]{1,40}\})"
     r"\(((?:[^()]|\([^()]{0,80}\)){1,200})\)"
 )
-_COUNT = re.compile(r"(?i)\b(?:n|numel|(?:num_?|n_?)?elements|length|ndrange) ?[=:] ?(\d[\d_*^<+ -]{0,40})")
-_NOT_A_SIZE = re.compile(r"[A-Z]\w*\d|Bool|U?Int|undef|\w+ ?=.*|[a-z]+\.\w+")
+_COUNT = lazy(r"(?i)\b(?:n|numel|(?:num_?|n_?)?elements|length|ndrange) ?[=:] ?(\d[\d_*^<+ -]{0,40})")
+_NOT_A_SIZE = lazy(r"[A-Z]\w*\d|Bool|U?Int|undef|\w+ ?=.*|[a-z]+\.\w+")
 _REACH = 40
 
 

@@ -4,6 +4,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.log import Log
 from rocwidgets.logs.signs import Hit, Sign
@@ -13,8 +14,8 @@ FAULT_STATUS = Sign(
     "L2_PROTECTION_FAULT_STATUS", pattern=r"L2_PROTECTION_FAULT_STATUS: ?(?P<status>0x[\da-fA-F]{8})"
 )
 
-_DESKTOP = re.compile(r"Xorg|Xwayland|gnome-shell|kwin|firefox|chrom|mutter|Hyprland|sway|steam|plasmashell")
-_DEVICE = re.compile(r"\b[\da-f]{4}:[\da-f]{2}:[\da-f]{2}\.\d\b")
+_DESKTOP = lazy(r"Xorg|Xwayland|gnome-shell|kwin|firefox|chrom|mutter|Hyprland|sway|steam|plasmashell")
+_DEVICE = lazy(r"\b[\da-f]{4}:[\da-f]{2}:[\da-f]{2}\.\d\b")
 
 
 class PageFault(NamedTuple):

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Literal, get_args
 
 from rocwidgets.common.errors import InputError
+from rocwidgets.common.patterns import lazy
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.log import Log
 from rocwidgets.logs.readers.miopen import NUMBER, SOLVER, convolution_in, parse_line
@@ -21,7 +22,7 @@ _S = rf"(?P<solver>{SOLVER})"
 _MS = rf"(?P<ms>{NUMBER})"
 _BYTES = r"(?P<bytes>\d{1,20})"
 _STEPS: list[tuple[re.Pattern[str], Fate]] = [
-    (re.compile(pattern), fate)  # type: ignore[misc]
+    (lazy(pattern), fate)  # type: ignore[misc]
     for pattern, fate in [
         (rf"Chosen Algorithm: {_S} ?, {_BYTES}, {_MS}", "chosen"),
         (rf"Conv\. Algorithm: -?\d+, Solution: \d+/{_S}", "chosen"),
@@ -37,7 +38,8 @@ _STEPS: list[tuple[re.Pattern[str], Fate]] = [
         (rf"^{_S}: (?:Success\.|{_BYTES}$)", "prepared"),
     ]
 ]
-_ABOUT_TO = re.compile(rf"Evaluating Solver: (?:\w{{1,60}}:)?{_S}")
+_ABOUT_TO = lazy(rf"Evaluating Solver: (?:\w{{1,60}}:)?{_S}")
+_WHILE_TIMING = lazy(r"EvaluateInvokers|\[[^\]]{0,400}solver_finders\.cpp")
 _REACH = 600
 
 
@@ -90,7 +92,7 @@ def read_finds(lines: Iterable[Line]) -> list[Find]:
             line,
             text,
             problem,
-            failed=parsed is not None and (parsed.level, parsed.function) == ("Error", "EvaluateInvokers"),
+            failed=parsed is not None and parsed.level == "Error" and bool(_WHILE_TIMING.search(line.text)),
         )
     return [find for find in finds if find.attempts or find.failures]
 

@@ -1,10 +1,10 @@
 """The GPUs that a log lists: from rocminfo and hipInfo, llama.cpp and ollama, MIOpen, PyTorch and ComfyUI."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.hip.devices import device_named
 from rocwidgets.hip.rocminfo import parse_agents
 from rocwidgets.hip.targets import TARGET_PATTERN, processor
@@ -14,10 +14,10 @@ from rocwidgets.logs.signs import Regex, Sign
 
 _TARGET = rf"(?P<target>{TARGET_PATTERN})"
 _NAME = (
-    r"(?P<name>(?:AMD )?(?:Radeon|Instinct)(?:™|\(TM\))?(?: (?:RX|PRO|Pro|AI|VII|Vega|Graphics|Series|XTX|XT|GRE"
-    r"|MI\d\d\d?[AX]?|[WVR]?\d{2,4}[MS]?)\b){1,5})"
+    r"(?P<name>(?:AMD )?(?:Radeon|Instinct)(?:™|\(TM\))?(?: (?:RX|PRO|Pro|AI|VII|Vega|Graphics|Series|XTX"
+    r"|XT|GRE|MI\d\d\d?[AX]?|[WVR]?\d{2,4}[MS]?)\b){1,5})"
 )
-_INTEGRATED_NAME = re.compile(r"Radeon(?:™|\(TM\))? (?:Graphics|Vega \d\d? Graphics|\d{3}M|80\d0S)")
+_INTEGRATED_NAME = lazy(r"Radeon(?:™|\(TM\))? (?:Graphics|Vega \d\d? Graphics|\d{3}M|80\d0S)")
 
 AGENT = Sign(Regex("Name: +gfx"), "gcnArchName:", pattern=rf"Name: {_TARGET}$")
 NUMBERED_GPU = Sign(
@@ -34,9 +34,10 @@ GPU_IN_USE = Sign(
     "for GPU arch",
     "when compiling for gfx",
     "not found for device gfx",
-    pattern=rf"(?:aw device name: |AMD arch: |gcnArchName='|for GPU arch ?: |when compiling for |for device ){_TARGET}",
+    pattern=r"(?:aw device name: |AMD arch: |gcnArchName='|for GPU arch ?: |when compiling for "
+    rf"|for device ){_TARGET}",
 )
-NAMED_GPU = re.compile(_NAME)
+NAMED_GPU = lazy(_NAME)
 
 
 @dataclass(frozen=True)

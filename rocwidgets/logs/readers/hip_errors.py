@@ -1,8 +1,9 @@
-"""A HIP error as any framework words it: PyTorch, TensorFlow and XLA, llama.cpp, Triton, RCCL, Julia or plain C."""
+"""A HIP error in the words of PyTorch, TensorFlow and XLA, llama.cpp, Triton, RCCL, Julia or plain C."""
 
 import re
 from typing import NamedTuple
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.hip.status import Status, hip_status_in, status_named, statuses_numbered
 from rocwidgets.logs.readers.hip_trace import FAILING_NAME, is_probe
 from rocwidgets.logs.signs import Hit, Regex, Sign
@@ -33,12 +34,10 @@ _LABELS = (
     "CUDA error",
     "Cuda failure",
 )
-_NAME = re.compile(r"\b(?:hipError(?!_t)[A-Z]\w+|HIP_ERROR_\w+)")
-_NUMBER = re.compile(r"(?:hipError_t\(|\[HIP\]:? Code: |(?:HIP|hip|CUDA) (?:error|failure):? \(?)(\d{1,4})\b")
-_LABEL = re.compile(rf"(?:{'|'.join(_LABELS)})[^a-z]{{1,8}}")
-_SOURCE_CODE = re.compile(
-    r"[=!]= ?hipError|\b(?:case|return|define \w+|enum) hipError|hipError\w+ ?(?:[=!]=|= \d)"
-)
+_NAME = lazy(r"\b(?:hipError(?!_t)[A-Z]\w+|HIP_ERROR_\w+)")
+_NUMBER = lazy(r"(?:hipError_t\(|\[HIP\]:? Code: |(?:HIP|hip|CUDA) (?:error|failure):? \(?)(\d{1,4})\b")
+_LABEL = lazy(rf"(?:{'|'.join(_LABELS)})[^a-z]{{1,8}}")
+_SOURCE_CODE = lazy(r"[=!]= ?hipError|\b(?:case|return|define \w+|enum) hipError|hipError\w+ ?(?:[=!]=|= \d)")
 
 
 class HipError(NamedTuple):

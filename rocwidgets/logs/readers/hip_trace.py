@@ -4,23 +4,25 @@ import re
 from dataclasses import dataclass
 from itertools import islice
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.hip.launch_rules import GLOBAL_SIZE_LIMIT, WORK_ITEM_API, Triple
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.log import Log
 from rocwidgets.logs.signs import Hit, Regex, Sign
 
-TRACE_LINE = re.compile(r":(?P<level>[0-5]):[\w.]{1,40}\.[ch](?:pp)? ?: ?\d")
+TRACE_LINE = lazy(r":(?P<level>[0-5]):[\w.]{1,40}\.[ch](?:pp)? ?: ?\d")
 # Any error but hipErrorNotReady, which polling returns by the million.
 FAILING_NAME = "hipError(?:[A-MO-Z]|N[^o]|No[^t]|Not[^R])"
 
-_THREAD = re.compile(r"tid: ?(\w+)\]|\[([\da-f]{8,16})\]")
-_PROCESS = re.compile(r"\[pid: ?(\d+)| us: (\d+) ?:")
+_THREAD = lazy(r"tid: ?(\w+)\]|\[([\da-f]{8,16})\]")
+_PROCESS = lazy(r"\[pid: ?(\d+)| us: (\d+) ?:")
 _N = r"(\d{1,20})"
 _TRIPLE = rf"\{{ ?{_N}, ?{_N}, ?{_N} ?\}}"
-_BRACED_LAUNCH = re.compile(
-    rf"\b(hip(?:Ext)?Launch(?:Cooperative)?Kernel)\w{{0,4}} ?\( ?[^,]{{1,200}}, ?{_TRIPLE}, ?{_TRIPLE}(?:, ?[^,]{{1,40}}, ?{_N})?"
+_BRACED_LAUNCH = lazy(
+    rf"\b(hip(?:Ext)?Launch(?:Cooperative)?Kernel)\w{{0,4}} ?\( ?[^,]{{1,200}}, ?{_TRIPLE}, ?{_TRIPLE}"
+    rf"(?:, ?[^,]{{1,40}}, ?{_N})?"
 )
-_FLAT_LAUNCH = re.compile(
+_FLAT_LAUNCH = lazy(
     r"\b(i?hip(?:Ext|Hcc)?ModuleLaunch(?:Cooperative)?Kernel) ?\( ?[^,]{1,200}" + rf", ?{_N}" * 7
 )
 _API_NAMES = {
@@ -28,14 +30,13 @@ _API_NAMES = {
     "hipHccModuleLaunchKernel": WORK_ITEM_API,
     "hipExtLaunchKernel": "hipLaunchKernel",
 }
-_KERNEL = re.compile(r"(?:ShaderName ?: |Kernel Name: |kernel_name = |, kernel: )([^\s,\]]{1,2000})")
-_PACKET = re.compile(
-    r"grid=\[(\d{1,20}), (\d{1,20}), (\d{1,20})\], workgroup=\[(\d{1,9}), (\d{1,9}), (\d{1,9})\]"
-)
+_KERNEL = lazy(r"(?:ShaderName ?: |Kernel Name: |kernel_name = |, kernel: )([^\s,\]]{1,2000})")
+_PACKET = lazy(r"grid=\[(\d{1,20}), (\d{1,20}), (\d{1,20})\], workgroup=\[(\d{1,9}), (\d{1,9}), (\d{1,9})\]")
 # Libraries probe with these and carry on when they fail; the last two only repeat an earlier error.
 _PROBES = (
-    r"hip(?:Drv)?PointerGetAttributes?|hipModuleGet(?:Function|Global)|hipDevice(?:Enable|Disable)PeerAccess|init"
-    r"|hipGetProcAddress|hipDeviceGetAttribute|hipMemGetAddressRange|hip(?:Ext)?GetLastError|hipPeekAtLastError"
+    r"hip(?:Drv)?PointerGetAttributes?|hipModuleGet(?:Function|Global)|hipDevice(?:Enable"
+    r"|Disable)PeerAccess|init|hipGetProcAddress|hipDeviceGetAttribute|hipMemGetAddressRange"
+    r"|hip(?:Ext)?GetLastError|hipPeekAtLastError"
 )
 _REACH = 400
 # The least grid that a block of 1,024 can take to 2^32.

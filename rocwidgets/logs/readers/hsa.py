@@ -10,7 +10,8 @@ MEMORY_FAULT = Sign(
     "Memory access fault by GPU",
     "Memory Fault Error [",
     pattern=r"(?:emory access fault by GPU(?: node-(?P<node>\d{1,4}))?(?:.{0,60}? on address "
-    r"(?P<address>\(nil\)|0x[\da-fA-F]{1,16})(?:\. |\(|\.$)(?:.{0,40}?Reason: (?P<reason>[^.]{1,60}))?|(?= ?$))"
+    r"(?P<address>\(nil\)|0x[\da-fA-F]{1,16})(?:\. |\("
+    r"|\.$)(?:.{0,40}?Reason: (?P<reason>[^.]{1,60}))?|(?= ?$))"
     r"|emory Fault Error \[.{0,200}?faulting addr: (?P<faulting>\(nil\)|0x[\da-f]{1,16})[,\]])",
 )
 ANY_FAULT = Sign("Memory access fault", "Memory Fault Error", "Memory critical error by agent")

@@ -1,16 +1,16 @@
 """Julia's errors and stack traces. Frames show types, never values."""
 
-import re
 from dataclasses import dataclass
 from itertools import islice
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.log import Log
 from rocwidgets.logs.signs import Hit, Sign
 
 JULIA_ERROR = Sign("HIPError(code ", pattern=r"HIPError\(code (?P<error>hip\w+)")
 
-_FRAME = re.compile(r"(?:^|\s)\[(\d{1,4})\] (?!@|$)(?:\(::)?([^\s({]{1,200})")
+_FRAME = lazy(r"(?:^|\s)\[(\d{1,4})\] (?!@|$)(?:\(::)?([^\s({]{1,200})")
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """What MIOpen was doing just before a line, in the process that printed it."""
 
-import re
 from dataclasses import dataclass, field
 from itertools import islice
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.hip.releases import Release
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.log import Log
@@ -15,20 +15,19 @@ from rocwidgets.miopen.notations.keys import find_im2col_config
 
 _REACH = 3000
 _UNFOLDING_NAMES = "|".join(UNFOLDING.values())
-_GEMM_KERNEL = re.compile(r"Im[23]d2Col|Im2Col|Col2Im|^Cijk_")
-_GEMM_AT_WORK = re.compile(
-    rf"\b({_UNFOLDING_NAMES})\b(?!: (?:Not applicable|Skipped|\d+ >)|>| Estimated|$)|Im[23]d2Col|Im2Col|Col2Im|^algo = 0,"
-    r"|(?:solver|solver_id =|Solution: \d+/) ?(Gemm\w+)$"
+_GEMM_KERNEL = lazy(r"Im[23]d2Col|Im2Col|Col2Im|^Cijk_")
+_GEMM_AT_WORK = lazy(
+    rf"\b({_UNFOLDING_NAMES})\b(?!: (?:Not applicable|Skipped|\d+ >)|>| Estimated|$)|Im[23]d2Col|Im2Col"
+    r"|Col2Im|^algo = 0,|(?:solver|solver_id =|Solution: \d+/) ?(Gemm\w+)$"
 )
-_OTHER_AT_WORK = re.compile(
-    rf"(?:Chosen Algorithm: |solver_id = |Solution: \d+/|Evaluating Solver: \w+:)(?:{SOLVER})|^Preparing kernel: |^algo = [1-9],"
+_OTHER_AT_WORK = lazy(
+    rf"(?:Chosen Algorithm: |solver_id = |Solution: \d+/|Evaluating Solver: \w+:)(?:{SOLVER})"
+    r"|^Preparing kernel: |^algo = [1-9],"
 )
-_WORKSPACE = re.compile(rf"(?:(?:{_UNFOLDING_NAMES}): |workspace = )([1-9]\d{{0,19}})$")
-_VERSION = re.compile(r"HIP version (\d{1,2}\.\d{1,2})\.\d")
-_RUN_ENDED = re.compile(
-    r"Verifies OK|emory access fault|^Aborted|Segmentation fault|Convolution.{0,10} FAILED"
-)
-_RUN_BEGAN = re.compile(
+_WORKSPACE = lazy(rf"(?:(?:{_UNFOLDING_NAMES}): |workspace = )([1-9]\d{{0,19}})$")
+_VERSION = lazy(r"HIP version (\d{1,2}\.\d{1,2})\.\d")
+_RUN_ENDED = lazy(r"Verifies OK|emory access fault|^Aborted|Segmentation fault|Convolution.{0,10} FAILED")
+_RUN_BEGAN = lazy(
     r"^(?!.*LogCmd).{0,200}MIOpenDriver(?:\.exe)? \w|^\$ |^[\w.-]{1,40}@[\w.-]{1,60}:.{0,200}[$#] "
 )
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.hip.status import Status, statuses_numbered
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.signs import Regex, Sign
@@ -24,12 +25,12 @@ _SIGNATURES = {
     "hsa_code_object_destroy": "object",
     "hsa_amd_memory_pool_allocate": "pool size flags ptr",
 }
-_RETURNS_A_VALUE = re.compile(r"hsa_signal_(?:load|wait)_|hsa_queue_\w+_index_")
+_RETURNS_A_VALUE = lazy(r"hsa_signal_(?:load|wait)_|hsa_queue_\w+_index_")
 _VALUE = r"(-?(?:0x[\da-f]{1,16}|\d{1,20}))"
-_CALL = re.compile(rf"\b(hsa\w{{1,60}})(?:@\S{{1,60}})?\(([^()<]{{0,200}})(?:\) ?= ?{_VALUE}|<unfinished)")
-_RESUMED = re.compile(rf"<\.\.\. (hsa\w{{1,60}}) resumed> ?[^=]{{0,200}}= ?{_VALUE}")
+_CALL = lazy(rf"\b(hsa\w{{1,60}})(?:@\S{{1,60}})?\(([^()<]{{0,200}})(?:\) ?= ?{_VALUE}|<unfinished)")
+_RESUMED = lazy(rf"<\.\.\. (hsa\w{{1,60}}) resumed> ?[^=]{{0,200}}= ?{_VALUE}")
 
-# A call that returned one of HSA's errors, 0x1000 and up, or an allocation of nothing that has not yet returned.
+# A call that returned one of HSA's errors, which start at 4096.
 FAILED_HSA_CALL = Sign(
     Regex(r"\) += ?4[01]\d\d"),
     pattern=r"\bhsa_\w{1,60}(?:\(| resumed>)[^=]{0,200}= ?4[01]\d\d\b",

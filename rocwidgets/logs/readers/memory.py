@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.common.units import UNITS
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.log import Log
@@ -42,7 +43,7 @@ _FIGURES = {
     "reserved": rf";{_SIZE}reservedintotal",
     "allowed": rf"[.;]{_SIZE}allowed",
 }
-_ANOTHER_MESSAGE = re.compile(r"ried to allocate|Allocation failed")
+_ANOTHER_MESSAGE = lazy(r"ried to allocate|Allocation failed")
 
 
 @dataclass(frozen=True)

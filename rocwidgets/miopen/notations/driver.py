@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rocwidgets.common.errors import InputError
+from rocwidgets.common.patterns import lazy
 from rocwidgets.miopen.convolution import DEFAULT_LAYOUTS, ELEMENT_BYTES, Convolution, Sizes
 
 BASES = {
@@ -37,10 +38,10 @@ _NAMES = (
     | {f"--{name}": name for name in [*_DEFAULTS, "gpubuffer_check"]}
     | {"--conv_stride_0": "conv_stride_h", "--conv_stride_1": "conv_stride_w"}  # before MIOpen 1.8
 )
-_START = re.compile(r"(?:MIOpenDriver(?:\.exe)?[\"']?\s+|\A[\s`]*(?=conv\w*\s+-))(\w+)")
-_CONTINUATION = re.compile(r"(?:\\|(?<=\s)[`^])[ \t]*\r?\n(?:> )?")
-_END = re.compile(r"[\n|;&`<)]|(?<!\S)\d>|>|\s#\s")
-_LOGGED = re.compile(r"LogCmd|miopen\w*Convolution\w*:")
+_START = lazy(r"(?:MIOpenDriver(?:\.exe)?[\"']?\s+|\A[\s`]*(?=conv\w*\s+-))(\w+)")
+_CONTINUATION = lazy(r"(?:\\|(?<=\s)[`^])[ \t]*\r?\n(?:> )?")
+_END = lazy(r"[\n|;&`<)]|(?<!\S)\d>|>|\s#\s")
+_LOGGED = lazy(r"LogCmd|miopen\w*Convolution\w*:")
 _TENSORS = ("in", "fil", "out")
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.integers import parse_integer
+from rocwidgets.common.patterns import lazy
 from rocwidgets.miopen.convolution import CHANNELS_LAST, ELEMENT_BYTES, Convolution, Sizes
 
 _TORCH_NAMES = {
@@ -28,8 +29,8 @@ _DTYPES = (
     | {dtype.lower(): dtype for dtype in ELEMENT_BYTES}
     | {"float": "FP32", "half": "FP16", "double": "FP64"}
 )
-_FUNCTION = re.compile(r"conv(_transpose)?[123]d")
-_MODULE = re.compile(r"Conv(Transpose)?([123])d")
+_FUNCTION = lazy(r"conv(_transpose)?[123]d")
+_MODULE = lazy(r"Conv(Transpose)?([123])d")
 _FACTORIES = {"randn", "rand", "empty", "zeros", "ones", "Size"}
 _MOST_VALUES = 200
 _KEYWORDS = {"input", "weight", "stride", "padding", "dilation", "groups", "dtype", "output_padding"}

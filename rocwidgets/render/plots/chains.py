@@ -1,6 +1,7 @@
 """Two ways through the same steps, as rows of boxes."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from matplotlib.colors import to_rgba
 
@@ -21,7 +22,7 @@ def plot_chains(steps: Sequence[str], chains: Mapping[Tone, Sequence[str]], basi
         for row, (tone, labels) in enumerate(chains.items()):
             colour = COLOURS[tone]
             for column, label in enumerate(labels):
-                box = {"facecolor": to_rgba(colour, 0.12), "edgecolor": colour}
+                box: dict[str, Any] = {"facecolor": to_rgba(colour, 0.12), "edgecolor": colour}
                 axes.bar(column, 2 * _HALF_HEIGHT, 2 * _HALF_WIDTH, row - _HALF_HEIGHT, **box)
                 axes.text(column, row, label, ha="center", va="center", color=colour, size=10)
                 if column:

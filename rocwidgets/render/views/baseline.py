@@ -13,8 +13,10 @@ def _comparison(comparison: Comparison) -> doc.Document:
     new = [finding for finding in diagnosis.findings if finding.cause in comparison.new_causes]
     shared = [finding.cause for finding in diagnosis.findings if finding not in new]
     summary = (
-        f"{counted(len(new), 'new finding')}, {counted(len(comparison.changes), 'changed version or setting', 'changed versions or settings')}, "
-        f"and {len(comparison.convolutions):,} of {counted(comparison.convolutions_compared, 'shared convolution')} changed."
+        f"{counted(len(new), 'new finding')}, "
+        f"{counted(len(comparison.changes), 'changed version or setting', 'changed versions or settings')}, "
+        f"and {len(comparison.convolutions):,} of "
+        f"{counted(comparison.convolutions_compared, 'shared convolution')} changed."
     )
     differs = new or comparison.changes or comparison.convolutions
     blocks = [

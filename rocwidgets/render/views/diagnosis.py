@@ -33,10 +33,14 @@ def _finding(finding: Finding) -> doc.Document:
 def overview(diagnosis: Diagnosis) -> doc.Document:
     """What stands above the findings."""
     blocks: list[doc.Block] = []
-    if not diagnosis.has_errors:
+    has_warnings = any(finding.severity == "warning" for finding in diagnosis.findings)
+    if not diagnosis.has_errors and (diagnosis.unexplained or not has_warnings):
         left = len(diagnosis.unexplained)
         if left:
-            text = f"{counted(left, 'error-like line')} below {'is' if left == 1 else 'are'} outside the catalogue."
+            text = (
+                f"{counted(left, 'error-like line')} below {'is' if left == 1 else 'are'} outside the "
+                "catalogue."
+            )
             blocks.append(doc.Banner("warning", "No known cause of failure", text))
         else:
             blocks.append(
@@ -60,7 +64,7 @@ def context_line(context: dict[str, Any]) -> str:
         for key, label in [("rocm", "ROCm"), ("miopen", "MIOpen")]
         if context.get(key)
     ]
-    return ", ".join(filter(None, parts))
+    return ", ".join(filter(None, parts)) if any(parts[:-1]) else ""
 
 
 def finding_card(finding: Finding) -> doc.Card:

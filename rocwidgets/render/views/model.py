@@ -6,6 +6,7 @@ from rocwidgets.render import document as doc
 from rocwidgets.render.views import describe
 
 MOST_ROWS = 200
+_TONES: dict[str, doc.Tone] = {"error": "error", "warning": "warning", "": "neutral"}
 
 
 @describe.register
@@ -24,9 +25,7 @@ def _model(model: Model) -> doc.Document:
         ]
         for layer in layers
     ]
-    tones: list[doc.Tone] = [
-        "error" if "overflow" in one.hazard else "warning" if one.hazard else "neutral" for one in layers
-    ]
+    tones = [_TONES[layer.severity] for layer in layers]
     summary = f"{counted(len(model.layers), 'distinct convolution')}, sized for ROCm {model.rocm}"
     summary += f" on {model.device}" * bool(model.device) + "."
     summary += f" The first {MOST_ROWS} are shown; `--json` has all." * (len(model.layers) > MOST_ROWS)

@@ -15,7 +15,7 @@ from rocwidgets.render.document import printable
 _LONGEST_ROW = 1000
 
 Row = tuple[int, int, str, str, bool, int]
-"""Its position in the list, line number, text, level, whether it matches, and how many lines are hidden after it."""
+"""Position in the list, line number, text, level, whether it matches, and the lines hidden after it."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Rows:
         shown, end = self.selection.shown, min(start + count + 1, len(self))
         numbers: list[int] = list(range(start + 1, end + 1)) if shown is None else shown[start:end].tolist()
         following = [*numbers[1:], self.line_count + 1]
-        rows = []
+        rows: list[Row] = []
         for position, (line, after) in enumerate(
             zip(self.lines(numbers[:count]), following, strict=False), start
         ):

@@ -55,8 +55,8 @@ def _story(
     name, built = processor(target).name, ", ".join(code.built)
     if is_built:
         return (
-            f"The GPU is {target}, which is among the targets listed ({built}), so another library may lack it. "
-            "Under ROCm 6.x a space in the install path gave the same error.",
+            f"The GPU is {target}, which is among the targets listed ({built}), so another library may "
+            "lack it. Under ROCm 6.x a space in the install path gave the same error.",
             [],
         )
     detail = f"The GPU is {target}" + (f", and the code was built for {built}." if built else ".")
@@ -79,7 +79,8 @@ def _story(
             [rebuild],
         )
     posing = Advice(
-        f"Pose as {override.posing_as}. That is {override.risk}: {override.reason}. It applies to every GPU in the machine.",
+        f"Pose as {override.posing_as}. That is {override.risk}: {override.reason}. It applies to every "
+        "GPU in the machine.",
         confirmed=override.risk == "safe",
         env={"HSA_OVERRIDE_GFX_VERSION": processor(override.posing_as).override_version},
     )
@@ -90,7 +91,8 @@ CAUSE = Cause(
     "arch-not-in-binary",
     "error",
     "The program has no code for this GPU",
-    "GPU code is compiled for each gfx target separately. No file is damaged, so reinstalling the same build cannot help.",
+    "GPU code is compiled for each gfx target separately. No file is damaged, so reinstalling the same "
+    "build cannot help.",
     detect=detect,
     fixes=[Advice("Install a wheel or package that is built for this GPU's target.", confirmed=True)],
     collect=[collect.DEVICES, collect.TORCH_BUILD],

@@ -14,7 +14,10 @@ def detect(incident: Incident) -> Iterator[Match]:
     release = incident.context.rocm
     hints = incident.hits(VERSION_HINT) or incident.hits(NEW_COMPILER) * bool(release and release < (6, 3))
     for hit in incident.hsa_errors("INVALID_CODE_OBJECT") if hints else []:
-        detail = "The runtime calls the code object invalid without naming its version, but the build points at that."
+        detail = (
+            "The runtime calls the code object invalid without naming its version, but the build points "
+            "at that."
+        )
         yield Match.of(hit, detail, also=[hints[0].line])
 
 

@@ -13,7 +13,8 @@ from rocwidgets.logs.signs import Hit, Sign
 
 OVERRIDE = Sign(
     "HSA_OVERRIDE_GFX_VERSION",
-    pattern=r"(?P<unset>unset )?HSA_OVERRIDE_GFX_VERSION(?:_\d)?(?:\W{1,7}(?P<version>\d{1,2}\.\d\.\d{1,2})\b)?",
+    pattern=r"(?P<unset>unset )?HSA_OVERRIDE_GFX_VERSION(?:_\d)?"
+    r"(?:\W{1,7}(?P<version>\d{1,2}\.\d\.\d{1,2})\b)?",
     keep=lambda match: (
         bool(match["unset"] or match["version"]) and not re.match(r"# ?(?:export|os\.|set )", match.string)
     ),
@@ -85,8 +86,8 @@ CAUSE = Cause(
     "gfx-override-mismatch",
     "error",
     "HSA_OVERRIDE_GFX_VERSION gave the GPU code that it cannot run",
-    "The override changes only what the GPU claims to be. Kernels then load, and fail once one needs an instruction "
-    "or more registers than the real chip has.",
+    "The override changes only what the GPU claims to be. Kernels then load, and fail once one needs an "
+    "instruction or more registers than the real chip has.",
     detect=detect,
     fixes=[
         Advice(

@@ -15,7 +15,10 @@ def detect(incident: Incident) -> Iterator[Match]:
     if not (integrated := code.integrated):
         return
     discrete = next((gpu for gpu in incident.context.gpus if not gpu.integrated), None)
-    detail = f"The machine has an integrated GPU, {integrated.label}, beside {discrete.label if discrete else 'a discrete card'}."
+    detail = (
+        f"The machine has an integrated GPU, {integrated.label}, beside "
+        f"{discrete.label if discrete else 'a discrete card'}."
+    )
     facts: dict[str, Any] = {} if code.current is None else {"device": code.current}
     facts |= {"arch": processor(integrated.target).name} if integrated.target else {}
     confidence: Confidence = "likely"

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from rocwidgets.diagnosis import collect
 from rocwidgets.diagnosis.advice import UNIX, Advice
-from rocwidgets.diagnosis.builds import diagnostics
+from rocwidgets.diagnosis.builds import diagnostics, says
 from rocwidgets.diagnosis.cause import Cause, Match, github
 from rocwidgets.diagnosis.incident import Incident
 
@@ -21,7 +21,7 @@ _LIMITS = Advice("From ROCm 5.6 the kernels no longer need `limits`.", confirmed
 
 def detect(incident: Incident) -> Iterator[Match]:
     for hit in diagnostics(incident):
-        if missing := re.search(r"'([\w./+-]{1,200})' file not found", hit["text"]):
+        if missing := says(incident, hit, r"^'([\w./+-]{1,200})'filenotfound"):
             header = missing[1]
             library = re.match(r"(roc\w+|hip\w*)/", header)
             fixes = [*_STANDARD, *[_LIMITS] * (header == "limits")]
@@ -39,7 +39,8 @@ CAUSE = Cause(
     "kernel-compile-headers-missing",
     "error",
     "A header that MIOpen's kernels need is missing",
-    'MIOpen compiles kernels as it runs, so it needs headers on the machine. "When compiling for gfx…" does not mean '
+    'MIOpen compiles kernels as it runs, so it needs headers on the machine. "When compiling for gfx…" '
+    "does not mean "
     "that the GPU is unsupported.",
     detect=detect,
     fixes=[Advice("If the header is installed, check that `ROCM_PATH` points at the ROCm in use.")],

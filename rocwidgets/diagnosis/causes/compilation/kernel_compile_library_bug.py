@@ -5,10 +5,10 @@ from rocwidgets.diagnosis.advice import Advice
 from rocwidgets.diagnosis.builds import BUILD_CAUSES, diagnostics
 from rocwidgets.diagnosis.cause import Cause, Match, github
 from rocwidgets.diagnosis.incident import Incident
-from rocwidgets.logs.signs import Regex, Sign
+from rocwidgets.logs.signs import Sign
 
 UNPLACED_ERROR = Sign(
-    Regex(r"\[Build\w+\] [^\n]*error: "), pattern=r"\[Build\w{1,20}\] .{0,200}?\berror: (?P<text>.{1,500})"
+    "Error [Build", "Warning [Build", pattern=r"\[Build\w{1,20}\] .{0,200}?\berror: (?P<text>.{1,500})"
 )
 
 
@@ -21,7 +21,8 @@ CAUSE = Cause(
     "kernel-compile-library-bug",
     "error",
     "One of MIOpen's own kernels does not compile",
-    "The error is inside MIOpen's source, so it is a bug in this build for this shape. Other shapes may well work.",
+    "The error is inside MIOpen's source, so it is a bug in this build for this shape. Other shapes may "
+    "well work.",
     detect=detect,
     fixes=[
         Advice("Use a released or newer MIOpen, and report the shape if it persists."),

@@ -12,7 +12,8 @@ TARGET_REFUSED = Sign(
     "is not a recognized processor",
     "invalid target ID",
     "unknown target CPU 'gfx",
-    pattern=r"set_isa_name.{0,300}INVALID_ARGUMENT|is not a recognized processor|invalid target ID|unknown target CPU",
+    pattern=r"set_isa_name.{0,300}INVALID_ARGUMENT|is not a recognized processor|invalid target ID"
+    r"|unknown target CPU",
 )
 
 _FIXED_IN = {"gfx900": "5.0", "gfx1031": "5.3"}
@@ -43,11 +44,13 @@ CAUSE = Cause(
     "kernel-compile-unsupported-arch",
     "error",
     "This MIOpen cannot build kernels for this GPU",
-    "MIOpen or its compiler does not know the target. That concerns kernels built at run time, not the wheel's own.",
+    "MIOpen or its compiler does not know the target. That concerns kernels built at run time, not the "
+    "wheel's own.",
     detect=detect,
     fixes=[
         Advice(
-            "Use a newer ROCm, or pose as a supported GPU of the same family with `HSA_OVERRIDE_GFX_VERSION`.",
+            "Use a newer ROCm, or pose as a supported GPU of the same family with "
+            "`HSA_OVERRIDE_GFX_VERSION`.",
             systems=UNIX,
         ),
         BYPASS_MIOPEN,

@@ -10,8 +10,8 @@ CAUSE = Cause(
     "bad-tensor-descriptor",
     "error",
     "MIOpen rejected a tensor's description",
-    "A length is zero, the channels do not match the filter, or a buffer is missing. Nothing ran, so a verification "
-    "figure after this means nothing.",
+    "A length is zero, the channels do not match the filter, or a buffer is missing. Nothing ran, so a "
+    "verification figure after this means nothing.",
     signs=[
         BAD_LENGTH,
         Sign(

@@ -8,7 +8,8 @@ CAUSE = Cause(
     "invoker-not-registered",
     "error",
     "A convolution ran on a handle where Find never did",
-    "Solvers exist, but Find's result belongs to one MIOpen handle, and the caller reused it on another, often in another thread.",
+    "Solvers exist, but Find's result belongs to one MIOpen handle, and the caller reused it on another, "
+    "often in another thread.",
     signs=[Sign("No invoker was registered")],
     fixes=[
         Advice("With ONNX Runtime, run inference from one thread.", confirmed=True),

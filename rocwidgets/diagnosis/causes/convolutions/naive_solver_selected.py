@@ -7,8 +7,8 @@ from rocwidgets.diagnosis.incident import Incident, some
 from rocwidgets.logs.readers.hip_trace import kernel_in
 from rocwidgets.logs.readers.miopen import NUMBER, convolution_in
 from rocwidgets.logs.signs import Hit, Regex, Sign
+from rocwidgets.miopen.solvers import TINY_MS
 
-_TINY_MS = 1.0
 _TINY_FLOPS = 10**8
 _MORE_THAN_A_FIND = 20
 
@@ -16,11 +16,12 @@ CHOSEN = Sign(
     "Chosen Algorithm: ConvDirectNaive",
     "/ConvDirectNaiveConv",
     "solver_id = ConvDirectNaive",
-    pattern=rf"(?:Chosen Algorithm: |Solution: \d+/|solver_id = )(?P<solver>ConvDirectNaiveConv\w{{3}})(?: ?, \d+, (?P<ms>{NUMBER}))?",
+    pattern=rf"(?:Chosen Algorithm: |Solution: \d+/|solver_id = )(?P<solver>ConvDirectNaiveConv\w{{3}})"
+    rf"(?: ?, \d+, (?P<ms>{NUMBER}))?",
 )
 KERNEL_RAN = Sign("kernel_name = naive_conv", "ShaderName : naive_conv", "Kernel Name: naive_conv")
 PROFILED = Sign(
-    Regex(r"naive_conv_\w+[^\n%]{1,200}%"),
+    Regex(r"naive_conv_\w{1,60}(?:\.\.\.|  )"),
     pattern=r"(?P<kernel>naive_conv_\w{1,100}).{0,200}?\b[2-9]\d\.\d{1,4} ?%",
 )
 
@@ -40,8 +41,8 @@ def detect(incident: Incident) -> Iterator[Match]:
             if hit["ms"] or id(hit) not in looked_into
             else incident.near(hit.line, rf"Elapsed: ({NUMBER}) ms", after=1)
         )
-        time_ms = float(hit["ms"] or timed[1][1]) if hit["ms"] or timed else None
-        if time_ms is not None and time_ms < _TINY_MS:
+        time_ms = float(timed[1][1]) if timed else float(hit["ms"]) if hit["ms"] else None
+        if time_ms is not None and time_ms < TINY_MS:
             yield Match.of(
                 hit,
                 f"It takes {time_ms:g} ms here, so the problem is too small for that to matter.",

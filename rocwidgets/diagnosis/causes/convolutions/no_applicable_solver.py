@@ -21,7 +21,8 @@ CAUSE = Cause(
     "no-applicable-solver",
     "error",
     "No solver can run this convolution",
-    'Find came back empty for this shape, type and GPU. Older releases word that as "incorrect params", though the '
+    'Find came back empty for this shape, type and GPU. Older releases word that as "incorrect params", '
+    "though the "
     "parameters are fine.",
     detect=detect,
     fixes=[

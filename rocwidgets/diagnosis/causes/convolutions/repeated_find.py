@@ -19,7 +19,8 @@ _LONG_SECONDS = 60
 
 SLOW_NAIVE = Sign(
     Regex(r"ConvDirectNaiveConv\w\w\w:(?: \w+: )?\d{4}"),
-    pattern=rf"(?:inserted: (?:\w{{1,60}}:)?|Invokers\] )ConvDirectNaiveConv\w{{3}}:(?: \w{{1,100}}: )?(?P<ms>{NUMBER})",
+    pattern=rf"(?:inserted: (?:\w{{1,60}}:)?|Invokers\] )ConvDirectNaiveConv\w{{3}}:(?: \w{{1,100}}: )?"
+    rf"(?P<ms>{NUMBER})",
 )
 SEARCH = Sign("Find-db regenerating", floods=True)
 FIND_CALL = Sign("LogCmdFindConvolution", floods=True)
@@ -61,7 +62,10 @@ def _slow_loser(incident: Incident, hit: Hit) -> Match | None:
     best = min(timed, key=lambda attempt: attempt.time_ms or 0, default=None)
     if best is None or is_naive(best.solver) or naive_ms < _SLOW_MS:
         return None
-    detail = f"Find timed the naive solver at {naive_ms / 1000:,.1f} s a call, though {best.solver} wins with {best.time_ms:g} ms."
+    detail = (
+        f"Find timed the naive solver at {naive_ms / 1000:,.1f} s a call, though {best.solver} wins with "
+        f"{best.time_ms:g} ms."
+    )
     facts = {"solver": best.solver, "naive_ms": naive_ms, "best_ms": best.time_ms}
     facts |= {} if best.workspace_bytes is None else {"workspace_bytes": best.workspace_bytes}
     return Match.of(hit, detail, also=[best.line], facts=facts)
@@ -86,7 +90,8 @@ CAUSE = Cause(
     "repeated-find",
     "warning",
     "The time goes into searching for solvers",
-    "For each new shape MIOpen compiles and times every solver that applies. A short burst in the first step is normal.",
+    "For each new shape MIOpen compiles and times every solver that applies. A short burst in the first "
+    "step is normal.",
     detect=detect,
     fixes=[
         FAST_FIND,
@@ -95,7 +100,8 @@ CAUSE = Cause(
             True,
         ),
         Advice(
-            "Pad inputs to a few shapes, turn `cudnn.benchmark` off, and keep MIOpen's cache between container runs."
+            "Pad inputs to a few shapes, turn `cudnn.benchmark` off, and keep MIOpen's cache between "
+            "container runs."
         ),
     ],
     collect=[

@@ -80,8 +80,8 @@ CAUSE = Cause(
     "solver-failed-fallback",
     "warning",
     "A solver failed, and MIOpen fell back on another",
-    "Find drops a solver that fails and stores the best of the rest. Results are right but may be slow, and the "
-    "stored choice hides the error on later runs.",
+    "Find drops a solver that fails and stores the best of the rest. Results are right but may be slow, "
+    "and the stored choice hides the error on later runs.",
     detect=detect,
     fixes=[
         fresh_folder(

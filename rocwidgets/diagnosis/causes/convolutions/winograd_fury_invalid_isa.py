@@ -27,8 +27,8 @@ CAUSE = Cause(
     "winograd-fury-invalid-isa",
     "error",
     "MIOpen's Winograd Fury kernel is refused by this GPU",
-    "Here INVALID_ISA means a register count that the GPU refuses, as seen on gfx1103 and gfx115x up to ROCm 7.2. "
-    "The wheel is not for the wrong GPU: other kernels run.",
+    "Here INVALID_ISA means a register count that the GPU refuses, as seen on gfx1103 and gfx115x up to "
+    "ROCm 7.2. The wheel is not for the wrong GPU: other kernels run.",
     detect=detect,
     fixes=[
         Advice("Turn that solver off.", confirmed=True, env={"MIOPEN_DEBUG_AMD_WINOGRAD_FURY_RXS_F2X3": "0"})

@@ -90,7 +90,8 @@ def _from_shape(hit: Hit, work: Work, problem: Convolution, release: Release | N
     else:
         detail += (
             "That is past 2^31, but the indices that are known hold it"
-            f"{f' in ROCm {release}' * bool(release)}, so this would be one that was widened later or not yet."
+            f"{f' in ROCm {release}' * bool(release)}, so this would be one that was widened later or not "
+            "yet."
         )
     facts = {"workspace_bytes": workspace, "elements": elements, "solver": solver, "key": problem.to_key()}
     lines = [line for name, line in work.lines.items() if name != "config"]
@@ -127,7 +128,10 @@ def _rnn_overflow(incident: Incident, hit: Hit) -> Match | None:
     if all(sizes.values()):
         directions = 2 if re.search(r"(?i)bidirectional(?! ?= ?False)| -r 1", text) else 1
         elements = _RNN_BUFFERS * directions * prod(map(max, sizes.values()))
-        detail = f"6 × layers × sequence × hidden × directions × batch is {elements:,}, which wraps to a bad length."
+        detail = (
+            f"6 × layers × sequence × hidden × directions × batch is {elements:,}, which wraps to a bad "
+            "length."
+        )
         overflows = elements > index_limits.INT32_MAX
         return (
             Match.of(hit, detail, also=[rnn], facts={"elements": elements}, fixes=[fix])
@@ -137,7 +141,10 @@ def _rnn_overflow(incident: Incident, hit: Hit) -> Match | None:
     if any(0 in values for values in sizes.values()):
         return None
     grew = len(set(sizes["batch"])) > 1
-    detail = "An RNN's workspace length, 6 × layers × sequence × hidden × directions × batch, turns negative past 2^31."
+    detail = (
+        "An RNN's workspace length, 6 × layers × sequence × hidden × directions × batch, turns negative "
+        "past 2^31."
+    )
     detail += " Smaller batches ran, which fits that." if grew else " The log lacks the sizes to check that."
     return Match.of(hit, detail, also=[rnn], confidence="likely" if grew else "possible", fixes=[fix])
 
@@ -146,8 +153,8 @@ CAUSE = Cause(
     "workspace-index-overflow",
     "error",
     "A 32-bit index overflowed in MIOpen's workspace",
-    "The limit counts elements, not bytes, and the card is not short of memory. A wrapped index writes outside the "
-    "buffer: that faults if the address is unmapped, and corrupts other data if it is mapped.",
+    "The limit counts elements, not bytes, and the card is not short of memory. A wrapped index writes "
+    "outside the buffer: that faults if the address is unmapped, and corrupts other data if it is mapped.",
     detect=detect,
     fixes=[NO_GEMM],
     collect=[collect.SERIAL_TRACE],

@@ -13,13 +13,15 @@ _LISTED = 3
 
 SKIPPED = Sign(
     "Solver <",
-    pattern=rf"Solver <(?P<solver>{SOLVER})>, workspace required: (?P<needed>\d{{1,20}}), provided ptr: \S{{1,20}} size: (?P<given>\d{{1,20}})",
+    pattern=rf"Solver <(?P<solver>{SOLVER})>, workspace required: "
+    rf"(?P<needed>\d{{1,20}}), provided ptr: \S{{1,20}} size: (?P<given>\d{{1,20}})",
     floods=True,
 )
 REFUSED = Sign(
     "Not enough workspace for",
     "provided workspace size is less than required",
-    pattern=r"enough workspace for(?: (?P<solver>\w{1,80})\.? \((?P<given>\d{1,20}) provided, (?P<needed>\d{1,20}) required)?"
+    pattern=r"enough workspace for(?: (?P<solver>\w{1,80})\.? \("
+    r"(?P<given>\d{1,20}) provided, (?P<needed>\d{1,20}) required)?"
     r"|provided workspace size is less than required",
 )
 
@@ -70,13 +72,14 @@ CAUSE = Cause(
     "workspace-not-provided",
     "warning",
     "Solvers are skipped because the caller gave them no workspace",
-    "This is no shortage of memory: the framework passed a smaller buffer than the solver needs. A Find that skipped "
-    "a solver is not saved, so each process repeats it, and a slower solver may run.",
+    "This is no shortage of memory: the framework passed a smaller buffer than the solver needs. A Find "
+    "that skipped a solver is not saved, so each process repeats it, and a slower solver may run.",
     detect=detect,
     fixes=[
         FAST_FIND,
         Advice(
-            "Use a newer MIOpen: rocm-libraries PR 4100 quiets these lines, and PR 6507 corrects dilated sizes.",
+            "Use a newer MIOpen: rocm-libraries PR 4100 quiets these lines, and PR 6507 corrects dilated "
+            "sizes.",
             True,
         ),
         Advice("This only hides the lines.", env={"MIOPEN_LOG_LEVEL": "3"}),

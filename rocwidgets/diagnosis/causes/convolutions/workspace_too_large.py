@@ -12,7 +12,8 @@ from rocwidgets.logs.signs import Sign
 
 NO_SCRATCH = Sign(
     "Failed to allocate scratch memory",
-    pattern=r"to allocate scratch memory(?:.{0,60}?size \((?P<bytes>\d{1,20})\)(?:.{0,40}?memory limit \((?P<limit>\d{1,20})\))?)?",
+    pattern=r"to allocate scratch memory(?:.{0,60}?size \((?P<bytes>\d{1,20})\)"
+    r"(?:.{0,40}?memory limit \((?P<limit>\d{1,20})\))?)?",
 )
 NO_BUFFER = Sign(
     "Memory not available to allocate buffer", pattern=r"to allocate buffer: (?P<bytes>\d{1,20})"
@@ -26,7 +27,10 @@ def detect(incident: Incident) -> Iterator[Match]:
             name: value for name, value in {"workspace_bytes": wanted, "limit_bytes": limit}.items() if value
         }
         if limit:
-            detail = f"The convolution asks for {exact_bytes(wanted)}, above TensorFlow's cap of {format_bytes(limit)}."
+            detail = (
+                f"The convolution asks for {exact_bytes(wanted)}, above TensorFlow's cap of "
+                f"{format_bytes(limit)}."
+            )
             fix = Advice(
                 "Raise the cap.", env={"TF_CUDNN_WORKSPACE_LIMIT_IN_MB": str(ceil_div(wanted, GIB) * 1024)}
             )
@@ -37,8 +41,8 @@ def detect(incident: Incident) -> Iterator[Match]:
             )
     for event in shortages(incident, CAUSE.id):
         detail = (
-            f"The request for {size(event.requested)} comes from inside a convolution while all tensors hold only "
-            f"{size(event.allocated)}, which fits an unfolded input: 9 or 27 copies of it."
+            f"The request for {size(event.requested)} comes from inside a convolution while all tensors "
+            f"hold only {size(event.allocated)}, which fits an unfolded input: 9 or 27 copies of it."
         )
         match = shortage_match(event, detail, also=filter(None, [convolution_frame(incident, event)]))
         yield replace(match, facts=match.facts | {"workspace_bytes": event.requested})
@@ -48,7 +52,8 @@ CAUSE = Cause(
     "workspace-too-large",
     "error",
     "A convolution's workspace does not fit",
-    "The model fits. What does not is the scratch buffer that a solver wants for one layer, which grows with the image's area.",
+    "The model fits. What does not is the scratch buffer that a solver wants for one layer, which grows "
+    "with the image's area.",
     detect=detect,
     fixes=[Advice("Use tiled decoding or a smaller image."), NO_GEMM],
     collect=[collect.MIOPEN_TRACE],

@@ -7,12 +7,14 @@ CAUSE = Cause(
     "db-schema-mismatch",
     "error",
     "MIOpen asks its database for a column that it does not have",
-    "This is a bug in the build, known from BatchNorm in the Windows preview of ROCm 6.4.4. Deleting the cache does not help.",
+    "This is a bug in the build, known from BatchNorm in the Windows preview of ROCm 6.4.4. Deleting the "
+    "cache does not help.",
     signs=[
         Sign(
             "no such column: ",
             "has no column named",
-            pattern=r"SQLite (?:prepare error|database).{0,200}(?:no such column: |has no column named )(?P<column>\w{1,60})",
+            pattern=r"SQLite (?:prepare error|database).{0,200}(?:no such column: "
+            r"|has no column named )(?P<column>\w{1,60})",
         )
     ],
     fixes=[

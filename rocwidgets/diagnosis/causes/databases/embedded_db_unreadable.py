@@ -7,7 +7,8 @@ CAUSE = Cause(
     "embedded-db-unreadable",
     "error",
     "MIOpen cannot open the database built into its library",
-    "PyTorch wheels for ROCm 4.x embed it in libMIOpen. Despite the wording, no file of the user's is involved.",
+    "PyTorch wheels for ROCm 4.x embed it in libMIOpen. Despite the wording, no file of the user's is "
+    "involved.",
     signs=[Sign("memvfs: unable to open database file")],
     fixes=[
         Advice("If the wheel is on network storage, install it on a local disk.", confirmed=True),

@@ -17,11 +17,13 @@ MODULE_FAILED = Sign(
     "Failed loading module",
     pattern=r"ailed (?:creating|loading) module(?:(?: from file|:) (?P<file>\S{1,500}\.o)\b)?.{0,500}?"
     r"(?:(?P<memory>hipErrorOutOfMemory|hipErrorMemoryAllocation|out of memory)"
-    r"|hipErrorInvalid(?:Image|KernelFile|Value)|kernel image is invalid|invalid kernel file|invalid argument)",
+    r"|hipErrorInvalid(?:Image|KernelFile|Value)|kernel image is invalid|invalid kernel file"
+    r"|invalid argument)",
 )
 NO_KERNEL_INSIDE = Sign(
     "Failed to get function: ",
-    pattern=r"to get function: (?P<kernel>\w{1,300}) from \"?(?P<file>\S{1,500}\.o(?:bj)?)\"?:? (?:hipErrorNotFound|named symbol not found)",
+    pattern=r"to get function: (?P<kernel>\w{1,300}) from \"?"
+    r"(?P<file>\S{1,500}\.o(?:bj)?)\"?:? (?:hipErrorNotFound|named symbol not found)",
 )
 
 
@@ -36,8 +38,9 @@ def detect(incident: Incident) -> Iterator[Match]:
             yield _from_trace([hit.line], allocation, calls)
         elif allocation is None and (hit["memory"] or hit["file"]):
             detail = (
-                "MIOpen failed while loading a kernel, not while allocating a tensor. A kernel is a few kilobytes, so a "
-                "bad cached file is more likely than a full card; the log alone cannot prove it."
+                "MIOpen failed while loading a kernel, not while allocating a tensor. A kernel is a few "
+                "kilobytes, so a bad cached file is more likely than a full card; the log alone cannot "
+                "prove it."
             )
             yield Match.of(hit, detail, confidence="likely" if hit["memory"] else "possible")
     for hit in incident.hits(NO_KERNEL_INSIDE):
@@ -56,9 +59,15 @@ def detect(incident: Incident) -> Iterator[Match]:
 def _from_trace(lines: list[Line], allocation: ltrace.Call, calls: list[ltrace.Call]) -> Match:
     effects = [call for call in calls[calls.index(allocation) + 1 :] if call.failed]
     name = allocation.status.name if allocation.status else ""
-    detail = f"`hsa_memory_allocate` was asked for 0 bytes, the size of the file, and returned {allocation.result} ({name})."
+    detail = (
+        "`hsa_memory_allocate` was asked for 0 bytes, the size of the file, and returned "
+        f"{allocation.result} ({name})."
+    )
     if effects:
-        detail += f" The later {' and '.join(str(call.result) for call in effects)} come from cleaning up null handles."
+        detail += (
+            f" The later {' and '.join(str(call.result) for call in effects)} come from cleaning up null "
+            "handles."
+        )
     return Match(
         [*lines, allocation.line, *(call.line for call in effects)], detail, {"requested_bytes": 0}, "certain"
     )
@@ -68,7 +77,8 @@ CAUSE = Cause(
     "empty-code-object",
     "error",
     "A kernel in MIOpen's cache is empty or broken",
-    "MIOpen takes any cached file as a hit, so the failure returns on every run. Old HIP reported it as out of memory.",
+    "MIOpen takes any cached file as a hit, so the failure returns on every run. Old HIP reported it as "
+    "out of memory.",
     detect=detect,
     fixes=[
         Advice(

@@ -6,7 +6,8 @@ CAUSE = Cause(
     "heuristic-model-missing",
     "info",
     "MIOpen's solver-ranking model is missing",
-    "It is printed as an error, but the run goes on with a built-in estimate. The target in the file's name is not your GPU's.",
+    "It is printed as an error, but the run goes on with a built-in estimate. The target in the file's "
+    "name is not your GPU's.",
     signs=[
         Sign(
             "Unable to load file: ",

@@ -23,7 +23,8 @@ CAUSE = Cause(
     "user-db-corrupt",
     "error",
     "MIOpen's user database is damaged",
-    "That happens when jobs share one file, or when a write is cut short. It holds only what MIOpen can work out again.",
+    "That happens when jobs share one file, or when a write is cut short. It holds only what MIOpen can "
+    "work out again.",
     signs=[
         Sign(
             "database disk image is malformed",

@@ -9,8 +9,9 @@ CAUSE = Cause(
     "user-db-unwritable",
     "error",
     "MIOpen cannot write its user database or cache",
-    "The folder is read-only, full, on a network file system, or shared by jobs that overwrite each other. From "
-    "ROCm 5.7 a networked home is swapped for the temporary folder, where users of one node can collide.",
+    "The folder is read-only, full, on a network file system, or shared by jobs that overwrite each "
+    "other. From ROCm 5.7 a networked home is swapped for the temporary folder, where users of one node "
+    "can collide.",
     signs=[
         Sign(
             "while accessing SQLite database",
@@ -26,7 +27,8 @@ CAUSE = Cause(
         ),
         Sign(
             "filesystem",
-            pattern=r"filesystem(?:[_ ]error|::\w{1,30}:) .{0,400}(?:[/\\.]miopen[/\\\"\]]|miopen-lockfiles)",
+            pattern=r"filesystem(?:[_ ]error:?|::\w{1,30}:) .{0,400}(?:[/\\.]miopen[/\\\"\]]"
+            r"|miopen-lockfiles)",
         ),
         Sign("Cannot open database file", pattern=r"annot open database file:.{0,400}\.(?:ukdb|udb)"),
     ],

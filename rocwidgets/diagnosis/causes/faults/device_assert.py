@@ -24,8 +24,8 @@ CAUSE = Cause(
     "device-assert",
     "error",
     "An assertion failed inside a kernel",
-    "The kernel checked its input and stopped. Most often an index or a class label is out of range. The message "
-    "repeats for each work-item, and the errors after it are effects.",
+    "The kernel checked its input and stopped. Most often an index or a class label is out of range. The "
+    "message repeats for each work-item, and the errors after it are effects.",
     detect=detect,
     fixes=[
         Advice("Run the same input on the CPU, whose error names the value, and correct that index or label.")

@@ -31,13 +31,13 @@ CAUSE = Cause(
     "firmware-mismatch",
     "error",
     "The GPU's firmware does not match its driver",
-    "This fault is known from MES firmware 0x83 on gfx1151, at the first GPU work. Other driver faults have shown "
-    "the same status.",
+    "This fault is known from MES firmware 0x83 on gfx1151, at the first GPU work. Other driver faults "
+    "have shown the same status.",
     detect=detect,
     fixes=[
         Advice(
-            "Leave MES firmware 0x83: install linux-firmware 20260110 or later, or go back to 0x80, and remove "
-            "leftover firmware packages.",
+            "Leave MES firmware 0x83: install linux-firmware 20260110 or later, or go back to 0x80, and "
+            "remove leftover firmware packages.",
             confirmed=True,
         )
     ],

@@ -21,8 +21,9 @@ CAUSE = Cause(
     "gpu-hang-reset",
     "error",
     "The GPU hung",
-    "It stopped answering, and all work on it was lost, so later errors are effects. The process that a timeout "
-    "names may be a bystander. A log rarely says why a GPU hung; driver and firmware versions are the usual lead.",
+    "It stopped answering, and all work on it was lost, so later errors are effects. The process that a "
+    "timeout names may be a bystander. A log rarely says why a GPU hung; driver and firmware versions are "
+    "the usual lead.",
     signs=[
         Sign("GPU Hang", pattern=r"reason ?: ?GPU Hang"),
         Sign(
@@ -35,7 +36,8 @@ CAUSE = Cause(
     detect=detect,
     fixes=[
         Advice(
-            "Update ROCm and the kernel together. On a W7900, going from ROCm 6.4.3 to 7.2.1 ended the hangs.",
+            "Update ROCm and the kernel together. On a W7900, going from ROCm 6.4.3 to 7.2.1 ended the "
+            "hangs.",
             True,
         ),
         Advice(

@@ -53,8 +53,8 @@ CAUSE = Cause(
     "block-size-exceeded",
     "error",
     "The block has more work-items than the kernel allows",
-    "A block holds at most 1,024 work-items, or fewer if the kernel was built with launch bounds. A warp count "
-    "chosen for 32 lanes doubles on the 64 lanes of GCN and CDNA.",
+    "A block holds at most 1,024 work-items, or fewer if the kernel was built with launch bounds. A warp "
+    "count chosen for 32 lanes doubles on the 64 lanes of GCN and CDNA.",
     detect=detect,
     fixes=[
         Advice("Use a smaller block: in Triton, at most 16 warps on a GPU of 64 lanes.", confirmed=True),

@@ -27,8 +27,8 @@ def detect(incident: Incident) -> Iterator[Match]:
             )
         else:
             yield bad.match(
-                f"HIP returned success, so the size wrapped: by its rules {bad.work_items_run:,} of the {asked:,} "
-                "work-items ran, and the results are wrong."
+                f"HIP returned success, so the size wrapped: by its rules {bad.work_items_run:,} of the "
+                f"{asked:,} work-items ran, and the results are wrong."
             )
     if not launches:
         yield from _from_element_counts(incident)
@@ -48,7 +48,8 @@ def _from_element_counts(incident: Incident) -> Iterator[Match]:
             blocks = ceil_div(elements, MAX_WORKGROUP_SIZE)
             detail = (
                 f"The array has {elements:,} elements. At one work-item each, in blocks of 1,024, that is "
-                f"{blocks:,} blocks and {blocks * MAX_WORKGROUP_SIZE:,} work-items; the most that fit is {most:,}."
+                f"{blocks:,} blocks and {blocks * MAX_WORKGROUP_SIZE:,} work-items; the most that fit is "
+                f"{most:,}."
             )
             is_julia = "HIPError(code" in hit.message
             api = "hipModuleLaunchKernel" if is_julia else "hipLaunchKernel"
@@ -67,8 +68,8 @@ CAUSE = Cause(
     "grid-size-overflow",
     "error",
     "The launch is too large for HIP's 32-bit grid",
-    "HIP limits blocks × block size to 2^32 − 1 in each dimension, and some calls limit y and z to about 65,536 "
-    "blocks. The limit counts work-items, not bytes, and the same launch can be legal on CUDA.",
+    "HIP limits blocks × block size to 2^32 − 1 in each dimension, and some calls limit y and z to about "
+    "65,536 blocks. The limit counts work-items, not bytes, and the same launch can be legal on CUDA.",
     signs=[Sign("gridDim x blockDim >= 2^32")],
     detect=detect,
     fixes=[

@@ -18,8 +18,8 @@ TOO_MUCH = Sign(
     "Shared memory size limit exceeded",
     "bytes of shared memory; exceeded",
     pattern=rf"(?:shared memory, Required: |local memory \(|size limit exceeded: requested |uses ){_N}"
-    rf"(?:,? Hardware limit:? |\) exceeds limit \(|, available: | bytes of shared memory; exceeded the limit of ){_N}"
-    rf"|local memory limit exceeded \({_N}\)",
+    r"(?:,? Hardware limit:? |\) exceeds limit \(|, available: "
+    rf"| bytes of shared memory; exceeded the limit of ){_N}|local memory limit exceeded \({_N}\)",
 )
 
 
@@ -29,7 +29,10 @@ def detect(incident: Incident) -> Iterator[Match]:
     for hit in incident.hits(TOO_MUCH):
         wanted, limit = int(hit.match[1] or hit.match[3]), int(hit.match[2] or usual)
         if limit not in _NVIDIA_LIMITS and wanted > limit:
-            detail = f"The kernel needs {exact_bytes(wanted)} a block, {wanted - limit:,} over the limit of {limit:,}."
+            detail = (
+                f"The kernel needs {exact_bytes(wanted)} a block, {wanted - limit:,} over the limit of "
+                f"{limit:,}."
+            )
             yield Match.of(
                 hit, detail, facts={"requested_bytes": wanted, "limit_bytes": limit}, confidence="certain"
             )
@@ -39,7 +42,8 @@ CAUSE = Cause(
     "shared-memory-exceeded",
     "error",
     "The kernel needs more shared memory (LDS) than a block can have",
-    "LDS is a small on-chip memory: 64 KiB a block, or 160 KiB on gfx950. It is not VRAM, so freeing memory cannot help.",
+    "LDS is a small on-chip memory: 64 KiB a block, or 160 KiB on gfx950. It is not VRAM, so freeing "
+    "memory cannot help.",
     detect=detect,
     fixes=[
         Advice("Use smaller tiles or fewer pipeline stages (`num_stages` in Triton)."),

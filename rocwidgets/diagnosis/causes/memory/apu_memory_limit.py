@@ -25,7 +25,8 @@ CAUSE = Cause(
     "apu-memory-limit",
     "error",
     "The integrated GPU's share of system memory is used up",
-    "An APU sees only the memory that the firmware and the driver set aside for it, however much the machine has.",
+    "An APU sees only the memory that the firmware and the driver set aside for it, however much the "
+    "machine has.",
     detect=detect,
     fixes=[
         Advice("Raise the UMA frame buffer size in the firmware's settings."),

@@ -18,13 +18,17 @@ def detect(incident: Incident) -> Iterator[Match]:
     for hit, request in traced:
         wanted, flags = request.size or 0, request.flags or 0
         if flag_is_suspect(wanted, flags):
-            detail = f"Pinning {exact_bytes(wanted)} of host memory failed with flags {flags:#x} ({flag_names(flags)})."
+            detail = (
+                f"Pinning {exact_bytes(wanted)} of host memory failed with flags {flags:#x} "
+                f"({flag_names(flags)})."
+            )
             yield Match.of(hit, detail, also=request.lines, facts={"requested_bytes": wanted, "flags": flags})
     for hit, request in requests:
         if request.is_julias_exception_flag and not traced:
             detail = (
-                "The trace fails in `HostBuffer`, called from `ExceptionHolder`: AMDGPU.jl was pinning its own small "
-                "host buffer before the first launch. A Julia trace shows neither the size nor the flags."
+                "The trace fails in `HostBuffer`, called from `ExceptionHolder`: AMDGPU.jl was pinning "
+                "its own small host buffer before the first launch. A Julia trace shows neither the size "
+                "nor the flags."
             )
             yield Match.of(hit, detail, also=request.lines, fixes=[_UPDATE_JULIA])
 
@@ -35,8 +39,9 @@ CAUSE = Cause(
     "host-alloc-flag-unsupported",
     "error",
     "A small pinned host allocation was refused, probably for its flags",
-    "HIP reports any null result from its pinned allocator as out of memory, and the card's memory plays no part. "
-    "On one Windows system with HIP 5.5 the default flag worked where another did not; why is unproven.",
+    "HIP reports any null result from its pinned allocator as out of memory, and the card's memory plays "
+    "no part. On one Windows system with HIP 5.5 the default flag worked where another did not; why is "
+    "unproven.",
     detect=detect,
     fixes=[Advice("In your own code, call `hipHostMalloc` with `hipHostMallocDefault`.", confirmed=True)],
     collect=[collect.HIP_TRACE],

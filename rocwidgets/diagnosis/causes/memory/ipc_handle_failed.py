@@ -7,8 +7,8 @@ CAUSE = Cause(
     "ipc-handle-failed",
     "error",
     "GPU memory could not be shared between processes",
-    "ROCm has two ways to export memory, and `HSA_ENABLE_IPC_MODE_LEGACY` picks one. Some container images set it "
-    "to a value that the host's driver does not support.",
+    "ROCm has two ways to export memory, and `HSA_ENABLE_IPC_MODE_LEGACY` picks one. Some container "
+    "images set it to a value that the host's driver does not support.",
     signs=[
         Sign(
             "hipIpcGetMemHandle",

@@ -9,8 +9,9 @@ from rocwidgets.diagnosis.memory import shortage_match, shortages, size
 def detect(incident: Incident) -> Iterator[Match]:
     for event in shortages(incident, CAUSE.id):
         detail = (
-            f"The process may use {size(event.allowed)}. It holds {size((event.allocated or 0) + (event.cached or 0))} "
-            f"and asked for {size(event.requested)} more, while the card has {size(event.free)} free."
+            f"The process may use {size(event.allowed)}. It holds "
+            f"{size((event.allocated or 0) + (event.cached or 0))} and asked for {size(event.requested)} "
+            f"more, while the card has {size(event.free)} free."
         )
         yield shortage_match(event, detail, confidence="certain")
 
@@ -19,7 +20,8 @@ CAUSE = Cause(
     "memory-fraction-cap",
     "error",
     "A per-process memory cap was reached",
-    "Some code called `set_per_process_memory_fraction`, and PyTorch enforces that whatever the card has free.",
+    "Some code called `set_per_process_memory_fraction`, and PyTorch enforces that whatever the card has "
+    "free.",
     detect=detect,
     fixes=[
         Advice(

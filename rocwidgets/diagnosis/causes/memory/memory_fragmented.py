@@ -13,8 +13,8 @@ def detect(incident: Incident) -> Iterator[Match]:
     unsupported = [hit.line for hit in incident.hits(NO_EXPANDABLE_SEGMENTS)[:1]]
     for event in shortages(incident, CAUSE.id):
         detail = (
-            f"{size(event.cached)} is cached but unused and {size(event.free)} is free. Together they would hold the "
-            f"request of {size(event.requested)}, but not in one piece."
+            f"{size(event.cached)} is cached but unused and {size(event.free)} is free. Together they "
+            f"would hold the request of {size(event.requested)}, but not in one piece."
         )
         if unsupported:
             text = "This build ignores expandable segments, so stop large cached blocks from being split."

@@ -43,8 +43,8 @@ CAUSE = Cause(
     "scratch-exhausted",
     "error",
     "No room is left for the kernels' scratch memory",
-    "The runtime allocates each kernel's private memory at launch, outside the framework's pool. If the pool has "
-    "taken the whole card, the process aborts, and no exception can be caught.",
+    "The runtime allocates each kernel's private memory at launch, outside the framework's pool. If the "
+    "pool has taken the whole card, the process aborts, and no exception can be caught.",
     detect=detect,
     fixes=[
         Advice(

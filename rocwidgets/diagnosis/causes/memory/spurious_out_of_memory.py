@@ -18,8 +18,8 @@ CAUSE = Cause(
     "spurious-out-of-memory",
     "error",
     '"Out of memory" with plenty of memory free',
-    "The card's capacity was not the limit. The log does not say which limit was: the driver, the host's memory or "
-    "a cap on one allocation. This is common on Windows, and a smaller model may not help.",
+    "The card's capacity was not the limit. The log does not say which limit was: the driver, the host's "
+    "memory or a cap on one allocation. This is common on Windows, and a smaller model may not help.",
     detect=detect,
     fixes=[Advice("Update the driver and ROCm."), Advice("Split very large allocations into several.")],
     collect=[collect.HIP_TRACE, collect.KERNEL_LOG],

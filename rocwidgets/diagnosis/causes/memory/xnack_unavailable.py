@@ -13,7 +13,8 @@ CAUSE = Cause(
         Sign("does not support page migration"),
         Sign(
             "HSA_XNACK",
-            pattern=r"Kokkos::HIP.{0,300}HSA_XNACK|Please set ['\"`]?(?:export )?HSA_XNACK|variable HSA_XNACK.{0,20} not",
+            pattern=r"Kokkos::HIP.{0,300}HSA_XNACK|Please set ['\"`]?(?:export )?HSA_XNACK"
+            r"|variable HSA_XNACK.{0,20} not",
         ),
     ],
     fixes=[

@@ -22,12 +22,14 @@ CAUSE = Cause(
     "device-permission",
     "error",
     "This user may not open the GPU",
-    "Compute needs read and write access to `/dev/kfd` and `/dev/dri`. `rocm-smi` works without it, so it proves nothing.",
+    "Compute needs read and write access to `/dev/kfd` and `/dev/dri`. `rocm-smi` works without it, so it "
+    "proves nothing.",
     signs=[
         Sign(
             "/dev/kfd",
             "/dev/dri/renderD",
-            pattern=r"/dev/(?:kfd|dri/renderD\d{1,4})\W{0,3}(?:read-write: )?(?:[Pp]ermission denied|[Oo]peration not permitted)",
+            pattern=r"/dev/(?:kfd|dri/renderD\d{1,4})\W{0,3}(?:read-write: )?(?:[Pp]ermission denied"
+            r"|[Oo]peration not permitted)",
         ),
         Sign("Permission denied: '/dev/kfd", "permission problems block access"),
     ],
@@ -39,7 +41,8 @@ CAUSE = Cause(
             bash='sudo usermod -aG "$(stat -c %G /dev/kfd)" "$USER"',
         ),
         Advice(
-            "For a container, pass `--device /dev/kfd --device /dev/dri`, and `--group-add` with the host's group id."
+            "For a container, pass `--device /dev/kfd --device /dev/dri`, and `--group-add` with the "
+            "host's group id."
         ),
     ],
     collect=[collect.ACCESS, collect.HOST_CHECK],

@@ -68,7 +68,8 @@ CAUSE = Cause(
     "driver-not-loaded",
     "error",
     "The amdgpu driver is not loaded",
-    "Without the kernel driver there is no GPU to open. Warnings about groups or resources beside this are only effects.",
+    "Without the kernel driver there is no GPU to open. Warnings about groups or resources beside this "
+    "are only effects.",
     detect=detect,
     fixes=[
         Advice(

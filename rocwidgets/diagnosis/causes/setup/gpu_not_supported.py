@@ -7,8 +7,8 @@ CAUSE = Cause(
     "gpu-not-supported",
     "error",
     "The compute driver does not support this GPU",
-    "The chip is too old for ROCm: gfx6 parts lack the hardware that it needs. Messages about atomics or `/dev/kfd` "
-    "for the same card are effects.",
+    "The chip is too old for ROCm: gfx6 parts lack the hardware that it needs. Messages about atomics or "
+    "`/dev/kfd` for the same card are effects.",
     signs=[
         Sign(
             "not supported in kfd",

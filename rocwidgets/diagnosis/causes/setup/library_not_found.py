@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 
+from rocwidgets.common.patterns import lazy
 from rocwidgets.diagnosis import collect
 from rocwidgets.diagnosis.advice import Advice
 from rocwidgets.diagnosis.cause import Cause, Match, github
@@ -10,7 +11,7 @@ from rocwidgets.logs.signs import Sign
 _STEM = (
     r"(?:amdhip64|hip\w{1,40}|roc(?!ks)[\w-]{1,40}|hsa[\w-]{0,40}|rccl|MIOpen|amd_\w{1,40}|migraphx\w{0,20})"
 )
-_FATAL = re.compile(r"Error\b|error while loading|\bERROR\b|\bF |[Ff]atal|cannot proceed")
+_FATAL = lazy(r"Error\b|error while loading|\bERROR\b|\bF |[Ff]atal|cannot proceed")
 
 NOT_OPENED = Sign(
     "cannot open shared object file",
@@ -19,7 +20,8 @@ NOT_OPENED = Sign(
 )
 NO_DLL = Sign(
     ".dll",
-    pattern=rf"(?:Could not find module|Error loading|cannot proceed because) .{{0,400}}?(?P<library>\b(?:lib)?{_STEM}(?:_\d)?\.dll)",
+    pattern=rf"(?:Could not find module|Error loading|cannot proceed because) .{{0,400}}?(?P<library>\b"
+    rf"(?:lib)?{_STEM}(?:_\d)?\.dll)",
 )
 
 
@@ -41,7 +43,8 @@ CAUSE = Cause(
     "library-not-found",
     "error",
     "A ROCm library cannot be found",
-    "It is not installed, not on the loader's path, or installed with another number: hipBLAS went from .2 to .3 in ROCm 7.0.",
+    "It is not installed, not on the loader's path, or installed with another number: hipBLAS went from "
+    ".2 to .3 in ROCm 7.0.",
     detect=detect,
     fixes=[
         Advice(

@@ -20,8 +20,8 @@ CAUSE = Cause(
     "pcie-atomics-missing",
     "error",
     "The GPU's PCIe path has no atomics",
-    "Older GPUs need PCIe atomics to be used at all, and newer ones need them for kernels that print or assert. "
-    "Chipset slots, risers, external enclosures and virtual machines often drop them.",
+    "Older GPUs need PCIe atomics to be used at all, and newer ones need them for kernels that print or "
+    "assert. Chipset slots, risers, external enclosures and virtual machines often drop them.",
     signs=[
         Sign(
             "PCI rejects atomics",

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from rocwidgets.common.units import counted
+from rocwidgets.diagnosis.examined import Inspection
 from rocwidgets.hip.binaries import Binary
 from rocwidgets.hip.kernels import Kernel
 from rocwidgets.hip.targets import runs_on
-from rocwidgets.host.examined import Inspection
 from rocwidgets.render import document as doc
 from rocwidgets.render.views import describe
 

@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo lab test lint refresh
+
+demo: .venv/.runtime
+	$(BIN)/rocwidgets demo
+
+lab: .venv/.runtime
+	$(BIN)/rocwidgets lab
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Everything that is generated and committed, but for the screenshot.
+refresh: .venv/.dev
+	$(BIN)/python scripts/refresh_notebooks.py
+	$(BIN)/python scripts/write_catalogue.py
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rocwidgets needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.runtime: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable .
+	@$(BIN)/python -m compileall -q rocwidgets
+	@touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@$(BIN)/python -m compileall -q rocwidgets
+	@touch $@ .venv/.runtime

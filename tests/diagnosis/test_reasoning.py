@@ -1,0 +1,192 @@
+"""What `diagnose` does beyond matching."""
+
+import json
+import textwrap
+
+import pytest
+
+import rocwidgets as rw
+from tests.support.needs import DATA
+from tests.support.samples import causes_of
+
+FAULT = (
+    "Memory access fault by GPU node-2 (Agent handle: 0x55d0) on address 0x7f0012340000. Reason: Unknown.\n"
+)
+NULL = FAULT.replace("0x7f0012340000", "(nil)")
+HUGE = (
+    "MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver convfp16 -n 1 -c 64 -H 2048 -W 2048 -k 8 -y 3 -x 3 -F 1\n"
+    "MIOpen(HIP): Info [ConvolutionForward] algo = 0, workspace = 4822405632\n"
+)
+SMALL = HUGE.replace("2048", "64").replace("4822405632", "4428288")
+NO_TENSILE = "rocBLAS error: Cannot read {}TensileLibrary.dat: Illegal seek for GPU arch : {}\n"
+
+
+def first(text):
+    return rw.diagnose(text=text).findings[0]
+
+
+def rank(number, text):
+    return textwrap.indent(text, f"[rank{number}]: ")
+
+
+def test_a_fault_is_paired_only_with_its_own_ranks_convolution():
+    assert first(rank(0, HUGE) + rank(1, SMALL) + rank(0, FAULT)).cause == "workspace-index-overflow"
+    assert first(rank(1, SMALL) + rank(0, HUGE) + rank(1, FAULT)).cause == "undetermined"
+    # With no prefix of its own, the fault could be either's.
+    assert first(rank(1, SMALL) + rank(0, HUGE) + FAULT).cause == "undetermined"
+    assert (
+        first(textwrap.indent(SMALL, "101 ") + textwrap.indent(HUGE, "202 ") + FAULT).cause == "undetermined"
+    )
+
+
+def test_a_fault_is_not_paired_with_an_earlier_convolution_or_run():
+    assert first(SMALL + HUGE + FAULT).cause == "workspace-index-overflow"
+    assert first(HUGE + SMALL + FAULT).cause == "undetermined"
+    assert first(HUGE + "user@host:~$ ./other_program\n" + FAULT).cause == "undetermined"
+
+
+def test_a_return_is_paired_with_its_own_threads_launch():
+    def line(thread, text):
+        return f":3:hip_module.cpp :1 : 5 us: [pid:7 tid:0x{thread}] {text}\n"
+
+    bad, good = (
+        f"hipLaunchKernel ( 0x1, {{4,1,1}}, {{{block},1,1}}, 0x2, 0, stream:<null> )" for block in (2048, 64)
+    )
+    refusal = "hipLaunchKernel: Returned hipErrorInvalidValue : "
+    assert first(line("a", bad) + line("b", good) + line("a", refusal)).cause == "block-size-exceeded"
+    assert first(line("b", good) + line("a", bad) + line("b", refusal)).cause == "undetermined"
+
+
+def test_one_ranks_cause_does_not_explain_anothers_fault():
+    assert causes_of(rw.diagnose(text=rank(0, NULL) + rank(1, FAULT))) == [
+        "null-pointer-access",
+        "undetermined",
+    ]
+
+
+def test_repeats_across_ranks_fold_into_one_finding():
+    (finding,) = rw.diagnose(text="".join(rank(number, NULL) for number in range(300))).findings
+    assert (finding.count, len(finding.evidence)) == (300, 1)
+
+
+def test_cause_ranks_above_noise_and_consequences_are_its_evidence():
+    noise = "MIOpen(HIP): Warning [SQLiteBase] Missing system database file: gfx1030_36.kdb\n"
+    cause = ":1:hip_memory.cpp :303 : 1 us: Allocation failed : Device memory : required :900 | free :10 | total :17000000000\n"
+    diagnosis = rw.diagnose(
+        text=noise + cause + NULL + "RuntimeError: miopenStatusUnknownError\nAborted (core dumped)\n"
+    )
+    assert causes_of(diagnosis) == ["device-memory-exhausted", "system-db-missing"]
+    assert [item.line for item in diagnosis.findings[0].evidence] == [2, 3]
+    assert diagnosis.unexplained == []
+
+
+@pytest.mark.parametrize(
+    ("arch", "built", "words", "command"),
+    [
+        ("gfx1031", "gfx1030", "That is safe", "export HSA_OVERRIDE_GFX_VERSION=10.3.0"),
+        ("gfx1103", "gfx1100", "That is risky", "export HSA_OVERRIDE_GFX_VERSION=11.0.0"),
+        ("gfx1010", "gfx1030", "is dangerous here", None),
+    ],
+)
+def test_an_override_is_judged_and_never_offered_across_families(arch, built, words, command):
+    finding = first(NO_TENSILE.format("/opt/rocm/", arch) + f'"/opt/rocm/TensileLibrary_lazy_{built}.dat"\n')
+    assert words in " ".join(str(finding).split())
+    assert [fix.command for fix in finding.fixes if "OVERRIDE" in (fix.command or "")] == (
+        [command] if command else []
+    )
+
+
+def test_windows_gets_powershell_and_no_override():
+    finding = first(NO_TENSILE.format("C:\\Program Files\\AMD\\", "gfx1031"))
+    commands = [fix.command for fix in finding.fixes if fix.command]
+    assert commands == ["$env:PYTORCH_ROCM_ARCH = 'gfx1031'; $env:AMDGPU_TARGETS = 'gfx1031'"]
+    assert "does nothing on Windows" in finding.explanation
+
+
+def test_advice_names_the_logs_own_release():
+    log = (DATA / "im2col-overflow.log").read_text()
+    assert first(log).fixes[0].text == "Use ROCm 5.3 or later. This log is from ROCm 5.1."
+    later = first(log.replace("5.1.22103", "6.2.41134").replace("2.18.0", "3.2.0"))
+    assert (later.confidence, [fix for fix in later.fixes if "5.3" in fix.text]) == ("possible", [])
+
+
+def test_another_file_sharpens_the_first(tmp_path):
+    (tmp_path / "run.log").write_text(NULL)
+    assert causes_of(rw.diagnose(tmp_path)) == ["null-pointer-access"]
+    (tmp_path / "info.txt").write_text("Name: gfx1030\nMarketing Name: AMD Instinct MI100\n")
+    finding = rw.diagnose(tmp_path).findings[0]
+    assert finding.cause == "gfx-override-mismatch"
+    assert {item.file for item in finding.evidence} == {str(tmp_path / "run.log"), str(tmp_path / "info.txt")}
+
+
+def test_out_of_memory_shows_the_card_as_a_bar():
+    text = (
+        "HIP out of memory. Tried to allocate 4.00 GiB. GPU 0 has a total capacity of 16.00 GiB of which 1.00 GiB is free. "
+        "Of the allocated memory 12.00 GiB is allocated by PyTorch, and 1.00 GiB is reserved by PyTorch but unallocated."
+    )
+    shown = str(rw.diagnose(text=text))
+    assert "[" + "#" * 36 + "+++xxxxxx...]" in shown
+    assert "# live 12.00 GiB  + cached 1.00 GiB  x held elsewhere 2.00 GiB  . free 1.00 GiB" in shown
+
+
+def test_a_bare_fault_is_undetermined_and_says_what_to_collect_in_both_shells():
+    finding = first(FAULT)
+    assert (finding.cause, finding.severity, finding.facts["address"]) == (
+        "undetermined",
+        "error",
+        0x7F0012340000,
+    )
+    assert "gfx-override-mismatch" in finding.candidates
+    collect = "\n".join(finding.collect)
+    assert "AMD_SERIALIZE_KERNEL=3 YOUR_COMMAND" in collect
+    assert "$env:AMD_SERIALIZE_KERNEL = '3'" in collect
+    assert "rocwidgets capture" in collect
+
+
+def test_each_reporter_is_helped_with_only_what_they_had_at_first():
+    assert ".cache/miopen" in first("Failed creating module hipErrorOutOfMemory").fixes[0].command
+    julia = rw.diagnose(DATA / "host-alloc-flag.log").findings[0]
+    assert julia.facts == {}
+    assert not any(claim in julia.title + julia.explanation for claim in ("4 bytes", "4-byte", "Mapped"))
+    assert "fresh find-db" in first("Running kernel failed: Invalid Kernel Args").fixes[0].text
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("ModuleNotFoundError: No module named 'yaml'", "does not look like ROCm output"),
+        ("CUDA error: invalid device function\nNVIDIA GeForce GTX 970", "marks of an NVIDIA GPU"),
+        (
+            "gfx90a\nslurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2026-01-01T00:00:00 DUE TO TIME LIMIT ***",
+            "time limit",
+        ),
+        ("gfx90a\nslurmstepd: error: Detected 1 oom-kill event(s) in StepId=7.0", "OOM killer"),
+    ],
+)
+def test_a_failure_outside_the_catalogue_is_listed_and_never_called_healthy(text, note):
+    diagnosis = rw.diagnose(text=text)
+    assert diagnosis.findings == []
+    assert diagnosis.unexplained[0].text in text
+    assert note in " ".join(diagnosis.notes)
+    assert "outside the catalogue" in str(diagnosis)
+
+
+def test_a_quiet_log_is_not_called_healthy():
+    assert "does not prove the run was healthy" in str(rw.diagnose(DATA / "im2col-overflow-fixed.log"))
+
+
+def test_a_person_who_reports_an_error_is_believed_but_one_who_rules_it_out_is_not():
+    assert (
+        first("When I import it I get `HIP error: invalid device function` on my card.").cause
+        == "arch-not-in-binary"
+    )
+    assert rw.diagnose(text="I don't get `HIP error: invalid device function` on my card.").findings == []
+    assert causes_of(rw.diagnose(text=f"I also have `ROCk module is NOT loaded` on my laptop.\n{NULL}")) == [
+        "null-pointer-access"
+    ]
+
+
+def test_a_diagnosis_survives_json_and_becomes_a_frame():
+    diagnosis = rw.diagnose(DATA / "silent-fallback.log")
+    assert rw.Diagnosis.from_dict(json.loads(json.dumps(diagnosis.to_dict()))) == diagnosis
+    assert diagnosis.to_frame()[["cause", "line"]].values.tolist()[0] == ["solver-failed-fallback", 158]

@@ -1,0 +1,61 @@
+"""A room imports only from the floors below it."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.needs import DATA, ROOT
+
+FLOORS = {
+    "common": -1,
+    "hip": 0,
+    "miopen": 1,
+    "logs": 2,
+    "diagnosis": 3,
+    "render": 4,
+    "host": 4,
+    "widgets": 5,
+    "reports": 6,
+    "investigations": 6,
+    "cli": 7,
+}
+DISPLAY_LIBRARIES = {"IPython", "anywidget", "ipywidgets", "matplotlib", "nbformat", "papermill"}
+PACKAGE = ROOT / "rocwidgets"
+
+
+def imports_of(room):
+    for path in (PACKAGE / room).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                yield from ((path.name, f"{node.module}.{alias.name}".split(".")) for alias in node.names)
+            elif isinstance(node, ast.Import):
+                yield from ((path.name, alias.name.split(".")) for alias in node.names)
+
+
+def test_every_room_has_a_floor():
+    assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == FLOORS.keys()
+
+
+@pytest.mark.parametrize("room", FLOORS)
+def test_a_room_imports_only_from_below(room):
+    others = [
+        (file, parts[1])
+        for file, parts in imports_of(room)
+        if parts[0] == "rocwidgets" and parts[1:2] not in ([room], [])
+    ]
+    assert [(file, other) for file, other in others if FLOORS.get(other, -2) >= FLOORS[room]] == []
+
+
+@pytest.mark.parametrize("room", [room for room, floor in FLOORS.items() if floor <= 3])
+def test_the_lower_floors_know_no_widget_plot_or_notebook(room):
+    assert [(file, parts[0]) for file, parts in imports_of(room) if parts[0] in DISPLAY_LIBRARIES] == []
+
+
+def test_diagnosing_loads_no_heavy_library():
+    code = f"import sys, rocwidgets as rw; str(rw.diagnose({str(DATA / 'im2col-overflow.log')!r})); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    ).stdout.split()
+    assert {*DISPLAY_LIBRARIES, "pandas", "numpy", "hyperscan"}.isdisjoint(loaded)
