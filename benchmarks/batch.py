@@ -4,13 +4,12 @@ There is no peer to run beside it. The comparison is with one `rocwidgets diagno
 would do it, scaled from a few runs.
 """
 
-import subprocess
 import sys
 import tempfile
-import time
 from itertools import cycle
 from pathlib import Path
 
+from benchmarks.processes import cost_of
 from rocwidgets.common.files import bundled
 
 SIZES = (1_000, 10_000)
@@ -25,11 +24,7 @@ def write_logs(folder: Path, count: int) -> None:
 
 
 def seconds(*arguments: str | Path, statuses: tuple[int, ...] = (0,)) -> float:
-    start = time.perf_counter()
-    run = subprocess.run([sys.executable, "-m", "rocwidgets", *arguments], capture_output=True, text=True)
-    if run.returncode not in statuses:
-        sys.exit(run.stderr)
-    return time.perf_counter() - start
+    return cost_of([sys.executable, "-m", "rocwidgets", *arguments], statuses).seconds
 
 
 def main() -> None:

@@ -7,10 +7,10 @@ import os
 import random
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.processes import cost_of
 from rocwidgets.common.files import bundled
 from rocwidgets.common.integers import ceil_div, round_up
 
@@ -47,15 +47,8 @@ def build_library(folder: Path, *, compress: bool) -> int:
 
 def measure(commands: list[Command], status: int, folder: Path) -> tuple[float, float]:
     """The seconds of all the commands together, and the peak megabytes of the largest."""
-    start, peak = time.perf_counter(), 0
-    for command in commands:
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-        _, ending, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(ending)
-        if process.returncode != status:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        peak = max(peak, usage.ru_maxrss)
-    return time.perf_counter() - start, peak * 1024 / 1e6
+    costs = [cost_of(command, [status], folder) for command in commands]
+    return sum(cost.seconds for cost in costs), max(cost.peak_mb for cost in costs)
 
 
 def main() -> None:

@@ -7,6 +7,9 @@ import click
 
 ERROR_FOUND = 1
 
+redact_option = click.option(
+    "--redact", is_flag=True, help="Replace user names, home paths, host names, UUIDs and tokens."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
 

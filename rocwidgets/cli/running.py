@@ -25,9 +25,6 @@ timeout_option = click.option(
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address, such as tcp://head:8786."
 )
-redact_option = click.option(
-    "--redact", is_flag=True, help="Replace user names, home paths, host names, UUIDs and tokens."
-)
 
 
 def output_option(**settings: Any) -> Callable[[Callable[..., int]], Callable[..., int]]:

@@ -95,7 +95,7 @@ class Case:
 
 def step(basis: str, *blocks: doc.Block) -> Shown:
     """A result under the words that say what it rests on."""
-    return Shown([doc.Banner("neutral", f"{basis}."), *blocks])
+    return Shown([doc.Heading(basis), *blocks])
 
 
 def lacking(what: str) -> Shown:

@@ -73,10 +73,10 @@ class EmptyKernelCache(Case):
                 ),
             )
         text = (
-            "The request was for 0 bytes, which no card is too small for. HSA's answer was not "
+            "The request was for 0 bytes, and no card is too small for that. HSA's answer was not "
             "OUT_OF_RESOURCES (4104)."
         )
-        return step(self._observed, doc.Banner("ok", "No", text))
+        return step(self._observed, doc.Banner("ok", "Memory was not short", text))
 
     def mechanism(self) -> Picture:
         size = (bundled("data") / "fill.hsaco").stat().st_size

@@ -75,7 +75,7 @@ class HostAllocFlag(Case):
             f"only {format_bytes(_SMALL_MACHINE)} has {_SMALL_MACHINE // _PAGE_BYTES:,} pages. A host that "
             "could not spare that could not have printed the error."
         )
-        return step(COMPUTED, doc.Banner("ok", "No", text))
+        return step(COMPUTED, doc.Banner("ok", "No shortage", text))
 
     def check_flags(self) -> Shown:
         """Each flag's bit, and hipHostMalloc's own checks in their order."""

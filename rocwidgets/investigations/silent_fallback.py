@@ -88,7 +88,7 @@ class SilentFallback(Case):
         if computed is None or logged is None:
             return lacking(f"the workspace of {self._failed.solver} is not in the log, or has no formula")
         answer = (
-            doc.Banner("ok", "No", "They agree.")
+            doc.Banner("ok", "Not the workspace", "The two agree.")
             if computed == logged
             else doc.Banner("warning", "Perhaps", "They differ.")
         )
@@ -237,7 +237,7 @@ def _lint_result(tests: Inspection) -> doc.Document:
             finding.severity,
             finding.title,
             ", ".join(str(item.line) for item in finding.evidence[:20]),
-            finding.explanation,
+            finding.explanation.replace("`", ""),
         ]
         for finding in tests.findings
     ]

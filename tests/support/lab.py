@@ -143,4 +143,8 @@ class Lab:
 
     def stop(self):
         self._server.terminate()
-        self._server.wait(30)
+        try:
+            self._server.wait(10)
+        except subprocess.TimeoutExpired:  # Jupyter can hang if it is stopped while a page loads
+            self._server.kill()
+            self._server.wait()

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from rocwidgets.cli import running
+from rocwidgets.cli.output import redact_option
 from rocwidgets.cli.running import say
 from rocwidgets.common.units import counted
 
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from rocwidgets.reports.batch import Reports
 
 
-@click.command("batch")
+@click.command("batch", short_help="Diagnose a folder of incidents, and group them by cause.")
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path), metavar="DIR")
 @running.output_option(required=True)
 @click.option(
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     show_default=True,
     help="Which incidents get a full report: one of each group, all, or none.",
 )
-@running.redact_option
+@redact_option
 @running.jobs_option
 @running.timeout_option
 @running.scheduler_option

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from rocwidgets.cli.output import ERROR_FOUND, json_option, print_result
+from rocwidgets.cli.output import ERROR_FOUND, json_option, print_result, redact_option
 from rocwidgets.logs.opening import Progress
 
 _QUIET_SECONDS = 0.5
@@ -21,7 +21,7 @@ _QUIET_SECONDS = 0.5
 @click.option(
     "--baseline", multiple=True, metavar="GOOD", help="A good run to compare with. Repeat it for more files."
 )
-@click.option("--redact", is_flag=True, help="Replace user names, home paths, host names, UUIDs and tokens.")
+@redact_option
 def command(
     files: tuple[str, ...], as_json: bool, markdown: bool, baseline: tuple[str, ...], redact: bool
 ) -> int:

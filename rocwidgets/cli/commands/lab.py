@@ -5,7 +5,11 @@ import click
 from rocwidgets.cli.running import say
 
 
-@click.command("lab", context_settings={"ignore_unknown_options": True})
+@click.command(
+    "lab",
+    short_help="Open JupyterLab with the workbench and the notebooks.",
+    context_settings={"ignore_unknown_options": True},
+)
 @click.argument("words", nargs=-1, type=click.UNPROCESSED, metavar="[FILE]... [JUPYTERLAB OPTIONS]")
 @click.option(
     "--dir",

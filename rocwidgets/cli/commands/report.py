@@ -2,10 +2,11 @@ from pathlib import Path
 
 import click
 
-from rocwidgets.cli.running import output_option, redact_option, say, timeout_option
+from rocwidgets.cli.output import redact_option
+from rocwidgets.cli.running import output_option, say, timeout_option
 
 
-@click.command("report")
+@click.command("report", short_help="Write one incident as a page and a notebook.")
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @output_option(required=True)
 @redact_option

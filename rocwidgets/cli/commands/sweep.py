@@ -7,7 +7,7 @@ from rocwidgets.cli.running import say
 from rocwidgets.common.units import counted
 
 
-@click.command("sweep")
+@click.command("sweep", short_help="Run a notebook once for each row of a CSV table.")
 @click.argument("notebook")
 @click.argument("table", type=click.Path(path_type=Path))
 @running.output_option(required=True)

@@ -1,0 +1,83 @@
+"""The log viewer on 500 MB, timed in Chromium against a real JupyterLab. Needs the test extra and `chromium`."""
+
+import random
+import shutil
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.log_generator import KINDS, write_log
+from tests.support.lab import CHROMIUM_FLAGS, Lab
+
+JUMPS = 30
+SEARCHES = {
+    "a rare text": "memory access fault",
+    "one line in 100": "Chosen Algorithm",
+    "every line": "miopen",
+}
+# Runs `act`, and gives the milliseconds until `done` holds. The browser keeps the time.
+_TIMED = """async argument => {{
+    const start = performance.now();
+    {act};
+    while (!({done})) await new Promise(resume => setTimeout(resume, 2));
+    return performance.now() - start;
+}}"""
+
+
+def milliseconds(page: Page, act: str, done: str, argument: object = None) -> float:
+    return float(page.evaluate(_TIMED.format(act=act, done=done), argument))
+
+
+def enter(label: str) -> str:
+    return f"""const field = document.querySelector('[aria-label="{label}"]'); field.value = argument;
+        field.dispatchEvent(new Event('input')); field.dispatchEvent(new KeyboardEvent('keydown', {{key: 'Enter'}}))"""
+
+
+def measure(page: Page) -> dict[str, str]:
+    run_cell = """const panel = jupyterapp.shell.currentWidget; panel.content.activeCellIndex = 1;
+        panel.content.activeCell.model.sharedModel.setSource("rw.LogViewer('big.log')");
+        jupyterapp.commands.execute('notebook:run-cell')"""
+    first = milliseconds(page, run_cell, "document.querySelector('.rw-row[data-line]')")
+    read = first + milliseconds(page, "", "document.querySelector('.rw-tick')")
+    summary = "document.querySelector('.rw-summary').textContent"
+    lines = int(page.evaluate(summary).split(" · ")[1].split()[0].replace(",", ""))
+    targets = random.Random(1).sample(range(1, lines), JUMPS)
+    shown = 'document.querySelector(`.rw-row[data-line="${argument}"]`)'
+    jumps = []
+    for line in targets:
+        page.wait_for_timeout(400)
+        jumps.append(milliseconds(page, enter("Go to line"), shown, line))
+    rows = {
+        "First screen": f"{first / 1000:.2f} s",
+        f"All {lines:,} lines read and findings marked": f"{read / 1000:.1f} s",
+        f"Jump to a line: median, worst of {JUMPS}": f"{statistics.median(jumps):.0f} ms, {max(jumps):.0f} ms",
+    }
+    for name, text in SEARCHES.items():
+        page.wait_for_timeout(1000)
+        took = milliseconds(
+            page, f"const before = {summary}; {enter('Search the log')}", f"{summary} !== before", text
+        )
+        rows[f"Search: {name}"] = f"{took / 1000:.2f} s"
+    return rows
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        chromium = shutil.which("chromium") or sys.exit("chromium is not on PATH")
+        lab = Lab(Path(scratch), playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS))
+        try:
+            write_log(KINDS["finds"], 500 * 10**6, lab.root / "big.log")
+            rows = measure(lab.run("import rocwidgets as rw\nrw.LogViewer", "None"))
+        finally:
+            lab.close_pages()
+            lab.stop()
+    print("| Viewer, 500 MB of MIOpen level 6 | Time |\n|---|--:|")
+    for name, value in rows.items():
+        print(f"| {name} | {value} |")
+
+
+if __name__ == "__main__":
+    main()
