@@ -1,4 +1,4 @@
-"""The log viewer on 500 MB, timed in Chromium against a real JupyterLab. Needs the test extra and `chromium`."""
+"""The log viewer on 500 MB, timed in a real JupyterLab. Needs the test extra and `chromium`."""
 
 import random
 import shutil
@@ -33,7 +33,8 @@ def milliseconds(page: Page, act: str, done: str, argument: object = None) -> fl
 
 def enter(label: str) -> str:
     return f"""const field = document.querySelector('[aria-label="{label}"]'); field.value = argument;
-        field.dispatchEvent(new Event('input')); field.dispatchEvent(new KeyboardEvent('keydown', {{key: 'Enter'}}))"""
+        field.dispatchEvent(new Event('input'));
+        field.dispatchEvent(new KeyboardEvent('keydown', {{key: 'Enter'}}))"""
 
 
 def measure(page: Page) -> dict[str, str]:
@@ -53,7 +54,7 @@ def measure(page: Page) -> dict[str, str]:
     rows = {
         "First screen": f"{first / 1000:.2f} s",
         f"All {lines:,} lines read and findings marked": f"{read / 1000:.1f} s",
-        f"Jump to a line: median, worst of {JUMPS}": f"{statistics.median(jumps):.0f} ms, {max(jumps):.0f} ms",
+        f"Jump: median, worst of {JUMPS}": f"{statistics.median(jumps):.0f} ms, {max(jumps):.0f} ms",
     }
     for name, text in SEARCHES.items():
         page.wait_for_timeout(1000)

@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.units import MIB
-from rocwidgets.logs.kinds import DIALECTS, LEVELS, OTHER, dialect_of, level_of
+from rocwidgets.logs.kinds import DIALECTS, LEVEL_MARKS, LEVELS, OTHER, dialect_of, level_of
 from rocwidgets.logs.lines import Line, decode
 from rocwidgets.logs.log import Block, Log
 from rocwidgets.logs.opening import Progress
 from rocwidgets.logs.scanners import prefilter
+from rocwidgets.logs.searching import Indexes, lines_with_pattern, lines_with_text
 
 Numbers = NDArray[np.uint32]
 
@@ -78,9 +79,9 @@ def select(log: Log, wanted: Filter, progress: Progress | None = None) -> Select
     matched, unrepeated = [np.empty(0, np.uint32)], [np.empty(0, np.uint32)]
     for block in log.blocks():
         indexes = matching(block)
-        matched.append(np.array(indexes, np.uint32) + np.uint32(block.first_line))
-        if wanted.fold and indexes:
-            kept = _without_repeats(block, indexes, recent)
+        matched.append(indexes.astype(np.uint32) + np.uint32(block.first_line))
+        if wanted.fold:
+            kept = _without_repeats(block, indexes.tolist(), recent)
             unrepeated.append(np.array(kept, np.uint32) + np.uint32(block.first_line))
         if progress:
             progress(block.start + len(block.data), log.size)
@@ -93,31 +94,34 @@ def select(log: Log, wanted: Filter, progress: Progress | None = None) -> Select
     )
 
 
-def _matcher(log: Log, wanted: Filter) -> Callable[[Block], list[int]]:
+def _matcher(log: Log, wanted: Filter) -> Callable[[Block], Indexes]:
     """A function from a block to the indexes of its matching lines."""
-    is_small = log.size <= _DECODED_BYTES
-    needle = wanted.search.encode()
-    search = re.compile(wanted.pattern.encode(), re.IGNORECASE * wanted.ignores_case).search
-    may_match = prefilter(wanted.pattern, ignore_case=wanted.ignores_case) if wanted.search else None
+    pattern = re.compile(wanted.pattern.encode(), re.MULTILINE)
+    marks = [(wanted.pattern, wanted.ignores_case), (LEVEL_MARKS.get(wanted.level, ""), False)]
+    sieves = [sieve for mark, caseless in marks if mark and (sieve := prefilter(mark, ignore_case=caseless))]
     tests = _tests(wanted)
 
-    def matching(block: Block) -> list[int]:
+    def matching(block: Block) -> Indexes:
         data = block.data
-        if is_small:
+        if log.size <= _DECODED_BYTES:
             data = b"\n".join(decode(row).encode() for row in data.split(b"\n"))
-        data = data.replace(b"\r\n", b"\n") if b"\r" in data else data
-        if may_match and not may_match(data):
-            return []
-        folded = wanted.search and wanted.ignores_case and not wanted.regex
-        rows = (data.lower() if folded else data).split(b"\n")
-        del rows[len(rows) - (not rows[-1] or block.start + len(block.data) < log.size) :]
-        if wanted.regex:
-            indexes = [index for index, row in enumerate(rows) if search(row)]
-        else:
-            indexes = [index for index, row in enumerate(rows) if row.find(needle) >= 0]
+        data = data.replace(b"\r\n", b"\n") if wanted.regex and b"\r" in data else data
+        if not all(sieve(data) for sieve in sieves):
+            return np.empty(0, np.intp)
+        # A line that goes on in the next block belongs to that one.
+        has_last_line = block.start + len(block.data) >= log.size and not block.data.endswith(b"\n")
+        indexes = np.arange(block.line_ends + has_last_line)
+        if wanted.search:
+            text = data.lower() if wanted.ignores_case else data
+            found = (
+                lines_with_pattern(text, pattern)
+                if wanted.regex
+                else lines_with_text(text, wanted.search.encode())
+            )
+            indexes = found[found < len(indexes)]
         if tests:
-            texts = data.decode(errors="replace").split("\n")
-            indexes = [index for index in indexes if all(test(texts[index]) for test in tests)]
+            rows = data.decode(errors="replace").split("\n")
+            indexes = indexes[[all(test(rows[index]) for test in tests) for index in indexes.tolist()]]
         return indexes
 
     return matching

@@ -27,10 +27,15 @@ _STATED_LEVELS: dict[str, Level] = {
     **dict.fromkeys(("Info2", "Trace", "4", "5"), "debug"),
 }
 _FAILED_RETURN = lazy(r"Returned hipError(?!NotReady)")
-_WORDED = lazy(
-    r"(Error\b|\berror\b|ERROR|FAILED|[Ff]atal|FATAL|access fault|page fault|Abort|GPU Hang|Segmentation"
-    r"|\) = 4[01]\d\d)|([Ww]arning\b|WARN)|(\bDEBUG\b)"
+_ERROR_WORDS = (
+    r"Error\b|\berror\b|ERROR|FAILED|[Ff]atal|FATAL|access fault|page fault|Abort|GPU Hang|Segmentation"
+    r"|\) = 4[01]\d\d"
 )
+_WARNING_WORDS = r"[Ww]arning\b|WARN"
+_WORDED = lazy(rf"({_ERROR_WORDS})|({_WARNING_WORDS})|\bDEBUG\b")
+_ERROR_MARKS = rf"{_ERROR_WORDS}|Returned hipError|:[01]:[\w.]+\.[ch]"
+# What a line of this level or a more severe one must hold, so that a filter can pass over whole blocks.
+LEVEL_MARKS = {"error": _ERROR_MARKS, "warning": rf"{_ERROR_MARKS}|{_WARNING_WORDS}|:2:[\w.]+\.[ch]"}
 
 
 def level_of(text: str) -> Level:

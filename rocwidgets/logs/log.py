@@ -30,6 +30,7 @@ class Block(NamedTuple):
     start: int
     first_line: int
     data: bytes
+    line_ends: int = 0
 
 
 class Log:
@@ -88,15 +89,18 @@ class Log:
     def block(self, index: int) -> Block | None:
         """None past the end. Blocks up to `index` are indexed on the way."""
         with self._lock:
+            fresh = b""
             while len(self._starts) <= index + 1:
                 if not (data := self._whole_lines_from(self._starts[-1])):
                     return None
                 self._starts.append(self._starts[-1] + len(data))
                 self._first_lines.append(self._first_lines[-1] + data.count(b"\n"))
-                if len(self._starts) == index + 2:
-                    return Block(self._starts[index], self._first_lines[index], data)
-            start = self._starts[index]
-            return Block(start, self._first_lines[index], self.read(start, self._starts[index + 1] - start))
+                fresh = data
+            (start, end), (first, following) = (
+                self._starts[index : index + 2],
+                self._first_lines[index : index + 2],
+            )
+            return Block(start, first, fresh or self.read(start, end - start), following - first)
 
     def blocks(self, first: int = 0) -> Iterator[Block]:
         while block := self.block(first):
