@@ -58,10 +58,10 @@ def measure(page: Page) -> dict[str, str]:
     }
     for name, text in SEARCHES.items():
         page.wait_for_timeout(1000)
-        took = milliseconds(
-            page, f"const before = {summary}; {enter('Search the log')}", f"{summary} !== before", text
-        )
-        rows[f"Search: {name}"] = f"{took / 1000:.2f} s"
+        typed = f"const before = {summary}; {enter('Search the log')}"
+        first = milliseconds(page, typed, f"{summary} !== before", text)
+        whole = first + milliseconds(page, "", f"!{summary}.endsWith('so far')")
+        rows[f"Search, {name}: first matches, all"] = f"{first / 1000:.2f} s, {whole / 1000:.2f} s"
     return rows
 
 

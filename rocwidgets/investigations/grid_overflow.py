@@ -1,19 +1,18 @@
 """04_grid_overflow: "invalid configuration" for a launch of 2^32 work-items."""
 
-import math
 from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rocwidgets.common.integers import ceil_div, parse_integer, round_up
 from rocwidgets.diagnosis.incident import Incident
 from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE
 from rocwidgets.hip.launch import LaunchCheck, check_launch, longest_launch
 from rocwidgets.hip.launch_rules import GLOBAL_SIZE_LIMIT, WORK_ITEM_API, format_triple
-from rocwidgets.hip.plans import MAX_ELEMENTS, plan_launch, plan_within
+from rocwidgets.hip.plans import MAX_ELEMENTS, plan_launch
 from rocwidgets.hip.releases import Release, ReleaseLike
 from rocwidgets.investigations.case import COMPUTED, EXECUTED, Case, Conclusion, Logs, lacking, step
+from rocwidgets.investigations.small_machine import BITS, count_visits
 from rocwidgets.logs.readers.dimensions import element_count
 from rocwidgets.logs.readers.hip_trace import parse_launch
 from rocwidgets.render import document as doc
@@ -23,12 +22,9 @@ from rocwidgets.render.plots.visits import plot_visits
 
 _THREAD_ELEMENTS = 2**32 - 1023
 _THREAD_BLOCKS = (1024, 1023, 512, 256)
-_SMALL_BITS, _SMALL_BLOCK = 16, 256
 _PIECE = 2**31
 _LINES_SEARCHED = 20_000
 _NO_ELEMENTS = "the number of elements is not known. Give `elements`, or a log made with `AMD_LOG_LEVEL=3`"
-
-Counts = NDArray[np.int64]
 
 
 class GridOverflow(Case):
@@ -139,13 +135,13 @@ class GridOverflow(Case):
         """Run every work-item of each launch with 16-bit sizes, and count the visits to each element."""
         rows = [
             [name, *(f"{int(np.count_nonzero(test)):,}" for test in (counts == 1, counts > 1, counts == 0))]
-            for name, counts in _visits(elements).items()
+            for name, counts in count_visits(elements).items()
         ]
         tones: list[doc.Tone] = ["ok" if row[2:] == ["0", "0"] else "error" for row in rows]
         return step(EXECUTED, doc.Table(["Launch", "Visited once", "More than once", "Never"], rows, tones))
 
     def mechanism(self, elements: int = 80_000) -> Picture:
-        return plot_visits(_visits(elements), _SMALL_BITS)
+        return plot_visits(count_visits(elements), BITS)
 
     def broadcast_workaround(self) -> Shown:
         """`a .= 1` in pieces that each launch."""
@@ -231,34 +227,6 @@ def _sized(grid: tuple[int, ...], block: tuple[int, ...], api: str) -> tuple[int
         for size, width in zip(grid, block, strict=True)
     ]
     return *max(sizes), "hipLaunchKernel" if api == WORK_ITEM_API or "Cooperative" in api else api
-
-
-def _visits(elements: int) -> dict[str, Counts]:
-    elements = parse_integer(elements, "elements", minimum=1, maximum=2_000_000)
-    stride, chunks = (
-        plan_within(elements, _SMALL_BLOCK, strategy, _SMALL_BITS) for strategy in ("stride", "chunks")
-    )
-    columns = longest_launch(_SMALL_BLOCK, _SMALL_BITS) // _SMALL_BLOCK
-    rows = ceil_div(elements, columns * _SMALL_BLOCK)
-
-    def launch(width: int, height: int, kind: type) -> Counts:
-        """Each work-item's index, computed in `kind` and only then widened."""
-        y, x, thread = (axis.ravel().astype(kind) for axis in np.indices((height, width, _SMALL_BLOCK)))
-        index: Counts = ((y * kind(width) + x) * kind(_SMALL_BLOCK) + thread).astype(np.int64)
-        return index
-
-    first, leap = launch(stride.grid[0], 1, np.int64), stride.grid[0] * _SMALL_BLOCK
-    indices = {
-        "Capped grid with a stride loop": np.concatenate(
-            [first + turn * leap for turn in range(math.ceil(elements / leap))]
-        ),
-        "Several launches": np.concatenate(
-            [start + launch(grid[0], 1, np.int64) for start, grid in chunks.each_launch()]
-        ),
-        "2-D grid, index widened first": launch(columns, rows, np.int64),
-        "2-D grid, index widened afterwards": launch(columns, rows, np.uint16),
-    }
-    return {name: np.bincount(index[index < elements], minlength=elements) for name, index in indices.items()}
 
 
 def _outcome(check: LaunchCheck) -> str:

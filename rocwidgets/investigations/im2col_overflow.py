@@ -1,16 +1,15 @@
 """03_im2col_overflow: a memory fault from a 32-bit index into GEMM's workspace."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from rocwidgets.common.units import GIB, exact_bytes, format_bytes
 from rocwidgets.diagnosis.incident import Incident
 from rocwidgets.hip.releases import DEFAULT_RELEASE, Release, ReleaseLike
 from rocwidgets.investigations.case import COMPUTED, EXECUTED, Case, Conclusion, Logs, lacking, step
+from rocwidgets.investigations.column_index import column_index, first_difference
 from rocwidgets.logs.model import layers_in
 from rocwidgets.logs.readers.hsa import ANY_FAULT
 from rocwidgets.logs.readers.last_work import work_before
@@ -101,7 +100,7 @@ class Im2colOverflow(Case):
         """Im2Col's index, evaluated in NumPy's int32 and int64 until they first differ."""
         if not (problem := self._unfolded):
             return lacking(self._why_not_unfolded)
-        first = _first_difference(problem)
+        first = first_difference(problem)
         if first is None:
             text = f"int32 and int64 agree up to the last index, {problem.column_elements - 1:,}."
             return step(EXECUTED, doc.Banner("ok", "No wrap", text))
@@ -112,7 +111,7 @@ class Im2colOverflow(Case):
         )
         rows = []
         for label, place in ("First bad write", first), ("Last write", last):
-            wide, narrow = (int(_index(problem, place, kind)[0]) for kind in (np.int64, np.int32))
+            wide, narrow = (int(column_index(problem, place, kind)[0]) for kind in (np.int64, np.int32))
             side = "before the buffer" if narrow < 0 else "into the buffer"
             rows.append(
                 [label, f"{wide:,}", f"{narrow:,}", f"{abs(narrow) * problem.element_bytes:,} bytes {side}"]
@@ -135,7 +134,7 @@ class Im2colOverflow(Case):
             return lacking(self._why_not_unfolded)
         taps = prod(problem.filter_size)
         planes = np.unique(np.linspace(0, problem.in_channels * taps - 1, 2000).astype(np.int64))
-        wide, narrow = (_index(problem, (planes, 0, 0), kind) for kind in (np.int64, np.int32))
+        wide, narrow = (column_index(problem, (planes, 0, 0), kind) for kind in (np.int64, np.int32))
         return plot_wrapped_index(planes / taps, wide, narrow, problem.column_elements)
 
     def the_fix(self) -> Shown:
@@ -249,28 +248,6 @@ class Im2colOverflow(Case):
             f"{exact_bytes(size)}, past 32 bits."
         )
         return "affected", sentence, figures | {"fixed_in": use.fixed_in}
-
-
-def _index(p: Convolution, place: Sequence[ArrayLike], kind: type) -> NDArray[np.int64]:
-    """At a plane (one channel under one filter tap), row and column. All of it is computed in `kind`."""
-    planes, rows, columns, height, width = (
-        np.atleast_1d(part).astype(kind) for part in (*place, *p.output_size)
-    )
-    index: NDArray[np.int64] = planes * height * width + rows * width + columns
-    return index
-
-
-def _first_difference(p: Convolution) -> tuple[int, int, int] | None:
-    """Narrow down by plane, then by row, then by column, each time testing the last write of each."""
-    sizes = [p.in_channels * prod(p.filter_size), *p.output_size]
-    place = [size - 1 for size in sizes]
-    for axis, size in enumerate(sizes):
-        operands = [np.arange(size) if other == axis else np.array(at) for other, at in enumerate(place)]
-        differs = _index(p, operands, np.int32) != _index(p, operands, np.int64)
-        if not differs.any():
-            return None
-        place[axis] = int(differs.argmax())
-    return place[0], place[1], place[2]
 
 
 def _overflows(conv: Convolution, release: Release) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,13 +72,16 @@ class Selection:
     shown: Numbers | None = None
 
 
-def select(log: Log, wanted: Filter, progress: Progress | None = None) -> Selection:
+def select(
+    log: Log, wanted: Filter, progress: Progress | None = None, *, blocks: int | None = None
+) -> Selection:
+    """`blocks` stops after that many, for a quick first answer."""
     if not wanted.selects and not wanted.fold:
         return Selection()
     matching = _matcher(log, wanted)
     recent = deque[bytes](maxlen=_LONGEST_CYCLE)
     matched, unrepeated = [np.empty(0, np.uint32)], [np.empty(0, np.uint32)]
-    for block in log.blocks():
+    for block in islice(log.blocks(), blocks):
         indexes = matching(block)
         matched.append(indexes.astype(np.uint32) + np.uint32(block.first_line))
         if wanted.fold:
@@ -87,7 +91,7 @@ def select(log: Log, wanted: Filter, progress: Progress | None = None) -> Select
             progress(block.start + len(block.data), log.size)
     matches = np.concatenate(matched) if wanted.selects else None
     if matches is not None and wanted.context is None:
-        return Selection(matches, select(log, Filter(fold=wanted.fold), progress).shown)
+        return Selection(matches, select(log, Filter(fold=wanted.fold), progress, blocks=blocks).shown)
     centres = np.concatenate(unrepeated) if wanted.fold or matches is None else matches
     return Selection(
         matches, _with_context(centres, wanted.context or 0, log.line_count) if wanted.selects else centres

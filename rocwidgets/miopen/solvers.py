@@ -16,7 +16,6 @@ from rocwidgets.miopen.formulas import Formula
 NAIVE_PREFIX = "ConvDirectNaiveConv"
 # Below this the naive solver's slowness does not matter.
 TINY_MS = 1.0
-GEMM_IDS = {91: "GemmFwdRest", 97: "GemmBwdRest", 102: "GemmWrwUniversal"}
 
 _XDLOPS_GPUS = ("gfx908", "gfx90a", "gfx94")
 _ALWAYS_ZERO = {

@@ -38,6 +38,7 @@ BACKGROUND_BYTES = 16 * MIB
 _FIRST_ROWS = 200
 _AROUND_MARKS = 30
 _MOST_ROWS = 500
+_FIRST_BLOCKS = 32
 
 
 class _FilterSetting:
@@ -133,6 +134,8 @@ class LogViewer(StaticFaces, anywidget.AnyWidget):
         import pandas as pd
 
         self._filterer.wait()
+        if self._rows.is_partial:
+            raise InputError("the search was stopped before the end of the log; set the filter again")
         matches = self._rows.selection.matches
         numbers = range(1, self.line_count + 1) if matches is None else matches
         if len(numbers) > limit:
@@ -190,14 +193,20 @@ class LogViewer(StaticFaces, anywidget.AnyWidget):
 
     def _show(self, log: Log) -> None:
         wanted = self._filter
+        is_slow = log.size > BACKGROUND_BYTES and (wanted.selects or wanted.fold)
 
         def work(progress: Progress) -> None:
             if log is not self._rows.log:
                 self._meaning, self._cursor = None, {}
+            # A common text fills the screen from the first blocks, long before the last is searched.
+            if is_slow and len(
+                first := Rows(log, log.line_count, select(log, wanted, blocks=_FIRST_BLOCKS), is_partial=True)
+            ):
+                self._rows = first
+                self._publish()
             self._rows = Rows(log, log.line_count, select(log, wanted, progress))
             self._publish()
 
-        is_slow = log.size > BACKGROUND_BYTES and (wanted.selects or wanted.fold)
         self._filterer.start("Searching", work, in_background=is_slow)
 
     def _marks(self) -> dict[int, tuple[str, str]]:
@@ -233,6 +242,7 @@ class LogViewer(StaticFaces, anywidget.AnyWidget):
             "lines": rows.line_count,
             "total": len(rows),
             "whole": rows.selection.shown is None,
+            "partial": rows.is_partial,
             "matches": None if matches is None else len(matches),
             "filter": asdict(self._filter) | {"ignoresCase": self._filter.ignores_case},
             "dialects": [*kinds.DIALECTS, kinds.OTHER],

@@ -157,6 +157,18 @@ def test_a_large_log_shows_before_it_is_read_and_the_reading_can_be_stopped(monk
     assert viewer.diagnosis.findings[0].cause == "workspace-index-overflow"
 
 
+def test_a_large_logs_first_matches_show_before_the_search_ends(monkeypatch):
+    monkeypatch.setattr(log_viewer, "BACKGROUND_BYTES", 0)
+    monkeypatch.setattr(log_module, "BLOCK_BYTES", 40)
+    viewer, states = rw.LogViewer(text="a hit\nmiss\n" * 1000), []
+    assert viewer.diagnosis
+    viewer.observe(lambda change: states.append((change.new["partial"], change.new["matches"])), "_state")
+    viewer.search = "hit"
+    assert len(viewer.to_frame()) == 1000
+    assert states[0] in [(True, count) for count in range(1, 1000)]
+    assert states[1:] == [(False, 1000)]
+
+
 def test_the_workbench_fills_in_a_calculator_for_the_logs_own_machine():
     bench = rw.Workbench(
         DATA / "grid-overflow.log",

@@ -17,13 +17,18 @@ def row(page, number):
 def test_paste_finding_evidence_calculator_reply_and_upload(lab):
     page = lab.run("import rocwidgets as rw\nrw.Workbench()")
     outside = []
-    page.on("request", lambda request: request.url.startswith((lab.url, "data:", "blob:")) or outside.append(request.url))
+    page.on(
+        "request",
+        lambda request: request.url.startswith((lab.url, "data:", "blob:")) or outside.append(request.url),
+    )
 
     page.get_by_label("Paste a log").fill((DATA / "im2col-overflow.log").read_text())
     page.get_by_role("button", name="Diagnose", exact=True).click()
     expect(page.locator(".rw-card").first).to_contain_text("7,120,659,456 bytes")
 
-    page.locator(".rw-findings .rw-line", has_text="Looking for key").or_(page.locator(".rw-findings .rw-line", has_text="network config")).first.click()
+    page.locator(".rw-findings .rw-line", has_text="Looking for key").or_(
+        page.locator(".rw-findings .rw-line", has_text="network config")
+    ).first.click()
     expect(page.locator(".rw-details")).to_contain_text("FP16 1×128×1760×1760")
     expect(page.locator('.rw-row[aria-selected="true"]')).to_contain_text("128-1760-1760")
 
@@ -40,7 +45,9 @@ def test_paste_finding_evidence_calculator_reply_and_upload(lab):
     expect(page.locator(".rw-messages")).to_contain_text("cannot read no-such.log")
     expect(page.locator(".rw-card").first).to_contain_text("7,120,659,456 bytes")
 
-    page.get_by_label("Files to upload").set_input_files([DATA / "grid-overflow.log", DATA / "grid-overflow.versioninfo.txt"])
+    page.get_by_label("Files to upload").set_input_files(
+        [DATA / "grid-overflow.log", DATA / "grid-overflow.versioninfo.txt"]
+    )
     page.get_by_role("button", name="Open this finding in the launch explorer").click()
     expect(page.locator(".rw-panel-verdict").last).to_contain_text("hipErrorInvalidConfiguration")
     assert outside == []
@@ -78,7 +85,9 @@ def test_the_last_of_five_million_lines_and_search_with_context(lab):
 
 
 def test_a_log_that_holds_html_stays_text(lab):
-    (lab.root / "<b>.log").write_text(f"{HOSTILE}\nRuntimeError: HIP error: invalid device function {HOSTILE}\n")
+    (lab.root / "<b>.log").write_text(
+        f"{HOSTILE}\nRuntimeError: HIP error: invalid device function {HOSTILE}\n"
+    )
     page = lab.run("import rocwidgets as rw\nrw.Workbench('<b>.log')", dark=True)
     expect(row(page, 1)).to_contain_text(HOSTILE)
     page.get_by_role("button", name="Next finding").click()

@@ -76,6 +76,7 @@ class Viewer {
     const matches = state.matches === null ? [] : [`${grouped(state.matches)} ${state.matches === 1 ? "match" : "matches"}`];
     const shown = state.whole ? [] : [`${grouped(state.total)} shown`];
     this.summary.textContent = [state.files[state.file], `${grouped(state.lines)} lines`, ...matches, ...shown].join(" · ");
+    if (state.partial) this.summary.append(" so far");
   }
 
   showCursor() {

@@ -23,6 +23,7 @@ class Rows:
     log: Log
     line_count: int
     selection: Selection = field(default_factory=Selection)
+    is_partial: bool = False
 
     def __len__(self) -> int:
         return self.line_count if self.selection.shown is None else len(self.selection.shown)
