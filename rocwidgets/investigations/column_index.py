@@ -11,9 +11,10 @@ from rocwidgets.miopen.convolution import Convolution
 
 def column_index(p: Convolution, place: Sequence[ArrayLike], kind: type) -> NDArray[np.int64]:
     """At a plane (one channel under one filter tap), row and column. All of it is computed in `kind`."""
-    planes, rows, columns, height, width = (
+    operands: list[NDArray[np.int64]] = [
         np.atleast_1d(part).astype(kind) for part in (*place, *p.output_size)
-    )
+    ]
+    planes, rows, columns, height, width = operands
     index: NDArray[np.int64] = planes * height * width + rows * width + columns
     return index
 
