@@ -1,4 +1,4 @@
-"""Patterns that compile on first use. Compiling them all would double the time that a command takes to start."""
+"""Patterns that compile on first use, since compiling them all would slow every command's start."""
 
 import re
 from typing import Any, AnyStr, cast

@@ -23,7 +23,7 @@ _ROCM_PATTERNS = [
     rf"COv\d, HIP version {_RELEASE}|HipCompilerVersionImpl\] {_RELEASE}",
     rf"\+rocm{_RELEASE}|HIP +[│|] +{_RELEASE}|ROCm version: \({_RELEASE}",
     rf"HIP (?:runtime )?version ?: {_RELEASE}|ROC[Mm] used to build PyTorch ?: {_RELEASE}",
-    rf"(?:/opt/rocm-|/rocm/|ROCm[/\\]){_RELEASE}",
+    rf"(?:[/-]rocm-|/rocm/|ROCm[/\\]){_RELEASE}",
     rf"ROCm(?: [Vv]ersion)?:?\s{{1,4}}v?{_RELEASE}",
 ]
 _MIOPEN_VERSION = lazy(r"MIOpen(?: version| +[│|]| runtime version:) +(\d{1,2}\.\d{1,2}\.\d{1,2})")
@@ -47,6 +47,7 @@ _SETTING = lazy(
 )
 _PACKAGE = lazy(r"^([A-Za-z][\w.+-]{0,60})==(\d[\w.+:~-]{0,60})\r?$", re.MULTILINE)
 _HOST = lazy(r"(?:[Hh]ostname ?[=:] ?|MIOpen Error: (?=[\w.-]{2,64}:(?:/|[A-Z]:))|\[host: )([\w.-]{2,64})")
+_WITHOUT_CODE = lazy(rf"amdhsa--({PROCESSOR_PATTERN})\S{{0,20}} - \[Not Found")
 _NOT_THE_GPU = lazy(r"gfx908_metadata|Library\w*_gfx|_gfx\d+_")
 
 
@@ -119,6 +120,8 @@ def _main_gpu(gpus: list[Gpu], in_use: str | None, text: str) -> tuple[str | Non
     mentioned = (
         set(re.findall(rf"{PROCESSOR_PATTERN}\b", _NOT_THE_GPU.sub("", text))) if "gfx" in text else set()
     )
+    # The runtime names the device for which it found no code.
+    mentioned = set(_WITHOUT_CODE.findall(text)) or mentioned
     only = mentioned.pop() if len(mentioned) == 1 else None
     arch = in_use or target_in_file_name(_NOT_THE_GPU.sub("", text)) or (known.target if known else only)
     return arch, next((name for name in names if known is None or device_named(name) == known), None)

@@ -45,6 +45,10 @@ def test_paste_finding_evidence_calculator_reply_and_upload(lab):
     expect(page.locator(".rw-messages")).to_contain_text("cannot read no-such.log")
     expect(page.locator(".rw-card").first).to_contain_text("7,120,659,456 bytes")
 
+    page.get_by_label("Paste a log").fill("ROCk module is NOT loaded, possibly no GPU devices")
+    page.get_by_role("button", name="Diagnose", exact=True).click()
+    expect(page.locator(".rw-card").first).to_contain_text("driver-not-loaded")
+
     page.get_by_label("Files to upload").set_input_files(
         [DATA / "grid-overflow.log", DATA / "grid-overflow.versioninfo.txt"]
     )

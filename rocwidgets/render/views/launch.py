@@ -26,7 +26,7 @@ def _launch_check(check: LaunchCheck) -> Document:
 
 def verdict(check: LaunchCheck) -> Document:
     launch = check.launch
-    unit = "work-items" if launch.api == WORK_ITEM_API else "blocks"
+    unit = ("work-item" if launch.api == WORK_ITEM_API else "block") + "s" * (launch.grid != (1, 1, 1))
     facts = [
         ("Launch", f"{launch.api}, {format_triple(launch.grid)} {unit}, block {format_triple(launch.block)}"),
         ("Work-items", f"{check.work_items:,} asked for, {check.work_items_run:,} would run"),

@@ -51,6 +51,7 @@ function render({ model, el }) {
     placeholder: "Paste a log or a whole bug report here, or drop files",
     spellcheck: false,
     oninput: () => (paths.value = ""),
+    onfocus: () => root.classList.contains("rw-loaded") && pasted.select(), // so that a paste replaces the last log
     onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && diagnose(),
   });
   const paths = element("input", {
