@@ -14,7 +14,9 @@ BUILD_CAUSES = (
     "kernel-compile-unsupported-arch",
     "kernel-compile-library-bug",
 )
-_RUN_TIME_SOURCE = lazy(r"comgr-|miopen-|^<inline asm>|^<instantiation>")
+_RUN_TIME_SOURCE = lazy(
+    r"comgr-|(?i:te?mp)[/\\]miopen-|miopen-[^/]{0,200}-[\da-f]{4}-|^<inline asm>|^<instantiation>"
+)
 _REACH = 300
 
 

@@ -43,11 +43,13 @@ ERROR_LIKE = Sign(
     ),
     *("No such file", "Permission denied", "undefined reference", "unmet dependencies", "E: "),
     *("unable to", "Could not", "Cannot ", "CANCELLED", "oom-kill", "oom_kill", "timed out"),
+    *("timing out", "terminate called", "has terminated", "exit status", "exit code", "Assertion", "crashed"),
     pattern=r"\w{0,40}(?:Error|Exception)(?::|!|\(|$)|\b(?:[Ee]rror|ERROR)\b|\b(?:FAIL(?:ED|URE)?|[Ff]ailed"
     r"|failure|FATAL|[Ff]atal)\b|Abort(?:ed|ing)|Segmentation fault|SIGSEGV|core dumped|Killed"
     r"|\bpanic(?:ked)?\b|Illegal instruction|not found|No such file|Permission denied"
     r"|undefined reference|unmet dependencies|^E: |[Uu]nable to|Could not|Cannot |CANCELLED"
-    r"|oom.kill|timed out",
+    r"|oom.kill|tim(?:ed|ing) out|terminate called|has terminated|exit (?:status|code):? (?!0\b)-?\d"
+    r"|Assertion|crashed",
     keep=lambda match: not _NOT_AN_ERROR.search(match.string),
 )
 _NOT_AN_ERROR: re.Pattern[str] = lazy(
@@ -56,12 +58,13 @@ _NOT_AN_ERROR: re.Pattern[str] = lazy(
     r"|failures?) ?[:=] ?0(?![\dx.])|(?:mean|max|relative|abs|squared?) error|-W(?:no-)?error"
     r"|might be asynchronously|assertion tracking|TORCH_USE_HIP_DSA|^Search for `|Exception (?:Type"
     r"|Message):\*|CK grouped conv library|Perf [Dd]b|amdgpu\.ids|amdgpu version file|^\[\d+\] \w|^@ "
+    r"|Cannot find the function: "
 )
 # What a process prints as it dies of something else.
 DYING_WORDS = (
     r"\bAborted\b|SIGABRT|core ?dump|core dumped|Fatal Python error|errors? generated|terminate called"
     r"|Exception during processing|End of error message|Failed to write \w+ \w+ to pipe|StatusUnknownError"
-    r"|ChildFailedError|Exited with exit code|Traceback"
+    r"|ChildFailedError|exit (?:code|status)|has terminated|Traceback|unhandled cuda error"
 )
 
 _ENDINGS = {

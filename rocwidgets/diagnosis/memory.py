@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from rocwidgets.common.errors import InputError
@@ -9,6 +10,7 @@ from rocwidgets.common.patterns import lazy
 from rocwidgets.common.units import GIB, MIB, TIB, format_bytes
 from rocwidgets.diagnosis.cause import Match
 from rocwidgets.diagnosis.incident import Incident, once, same_run, some
+from rocwidgets.diagnosis.recovery import all_handled, says_it_goes_on
 from rocwidgets.hip.host_alloc import parse_flags
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.readers.hip_trace import FAILED_RETURN, failed_call
@@ -93,6 +95,9 @@ def shortages(incident: Incident, cause: str) -> Iterator[OutOfMemory]:
 def shortage_match(event: OutOfMemory, detail: str, **fields: object) -> Match:
     figures = {fact: getattr(event, name) for name, fact in FACT_NAMES.items()}
     facts = {fact: value for fact, value in figures.items() if value is not None}
+    if event.handled:
+        detail += " The program got over it and went on."
+        fields["severity"] = "warning"
     return Match.of(event.hit, detail, **{"facts": facts, **fields})  # type: ignore[arg-type]
 
 
@@ -116,10 +121,13 @@ def _classified(incident: Incident) -> list[tuple[OutOfMemory, str]]:
     for hit in incident.hits(OUT_OF_MEMORY):
         previous = events[-1] if events else None
         wrapped_on = previous and same_run(previous.last, hit.line) and hit.line.start <= previous.last.start
-        if not (wrapped_on and previous and previous.requested):
+        if not (wrapped_on and previous and previous.requested) or says_it_goes_on(previous.hit):
             events.append(out_of_memory(incident.log_of(hit.line), hit))
-    if not events:
-        events = list(_bare_failures(incident))
+    events = events or list(_bare_failures(incident))
+    if all_handled(incident, [event.hit for event in events]):
+        events = [replace(event, handled=True) for event in events]
+    else:
+        events = [event for event in events if not says_it_goes_on(event.hit)]
     # One failure is often reported again with fewer figures, as it travels up the stack.
     for figure in ("total", "requested"):
         events = [event for event in events if getattr(event, figure) is not None] or events

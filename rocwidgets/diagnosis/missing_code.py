@@ -22,7 +22,13 @@ NO_CODE = Sign(
     pattern=r"nable to find code object for all|find binary for current devices"
     r"|No compatible code objects found|LoaderError: code object's ISA|rocessor mismatch ?\["
     r"|(?:Cannot read|Could not load) .{0,400}?TensileLibrary(?:\.(?:dat|yaml)\"?: (?:Illegal seek"
-    r"|No such file or directory) for GPU arch|_lazy_gfx)",
+    r"|No such file or directory) for GPU arch|_lazy_gfx|\.dat: Illegal seek)",
+)
+# TensorFlow and ollama check the target themselves, and go on without that GPU.
+PASSED_OVER = Sign(
+    "with AMDGPU version : gfx",
+    "amdgpu is not supported",
+    pattern=rf"(?:with AMDGPU version : |amdgpu is not supported.{{0,200}}? gpu_type=){_T}",
 )
 NO_CODE_IN_ONE_BUNDLE = Sign("Cannot find CO in the bundle", "Missing CO for these ISAs")
 LISTED_DEVICE = Sign(" - [Not Found]", " - [Found]", pattern=rf"amdhsa--{_T} - \[(?P<absent>Not )?Found\]")
@@ -31,17 +37,21 @@ BUILT_FOR = Sign(
     "TensileLibrary_lazy_gfx",
     "[Image: ",
     "['gfx",
+    "supported AMDGPU versions are",
+    "supported_types=",
     "_ROCM_ARCH=",
     "GPU_TARGETS=",
     Regex("--offload-arch=gfx"),
     pattern=r"hip(?:v4)?-amdgcn-amd-amdhsa--\S{1,40} - \[|TensileLibrary_lazy_gfx\w{1,8}\.\w{3,4}\"?$"
     r"|\[Image: [^\]]{1,60}|\['gfx[^\]]{1,400}|(?:_ROCM_ARCH|GPU_TARGETS)=\S{1,400}"
+    r"|supported(?: AMDGPU versions are|_types=).{1,400}"
     r"|(?:--offload-arch=\S{1,40} ?){1,30}",
 )
 CURRENT_DEVICE = Sign("current device: ", pattern=r"current device: (?P<index>\d{1,3})")
 
 _MISSING_TARGET = lazy(
-    rf"(?:for GPU arch ?: |for ISA: \S{{0,30}}?|objects found for: |\[Env: |TensileLibrary_lazy_){_T}"
+    rf"(?:for GPU arch ?: |for ISA: \S{{0,30}}?|objects found for: |\[Env: |TensileLibrary_lazy_"
+    rf"|AMDGPU version : |gpu_type=){_T}"
 )
 
 
@@ -67,6 +77,10 @@ def missing_code(incident: Incident) -> MissingCode:
         return [error.hit for error in incident.hip_errors(*(f"hipError{name}" for name in names))]
 
     failures = [*incident.hits(NO_CODE), *errors("InvalidDeviceFunction", "NoBinaryForGpu")]
+    has_discrete = any(not gpu.integrated for gpu in incident.context.gpus)
+    failures += [
+        hit for hit in incident.hits(PASSED_OVER) if not (has_discrete and processor(hit.match[1]).integrated)
+    ]
     failures = list({hit.line: hit for hit in failures}.values())
     skipped, listed, builds = (
         incident.hits(sign) for sign in (NO_CODE_IN_ONE_BUNDLE, LISTED_DEVICE, BUILT_FOR)

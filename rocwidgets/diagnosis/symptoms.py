@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from rocwidgets.diagnosis.incident import Incident, once, some
+from rocwidgets.diagnosis.recovery import all_handled
 from rocwidgets.logs.readers import dmesg, hsa, ltrace, miopen
 from rocwidgets.logs.signs import Hit, Sign
 
@@ -30,6 +31,7 @@ NO_DEVICE = Sign(
     "no ROCm-capable device",
     "hsa api call failure",
     "No AMD GPUs",
+    "hipInit: Invalid device",
     "ROCm device not found",
 )
 LIBRARY_STATUS = Sign(
@@ -103,10 +105,12 @@ def _runtime_symptoms(incident: Incident) -> Iterator[Symptom]:
 
 
 def _hip_symptoms(incident: Incident) -> Iterator[Symptom]:
+    shortages = [error.hit for error in incident.hip_errors("hipErrorOutOfMemory")]
+    harmless = _HARMLESS_HIP | ({"hipErrorOutOfMemory"} if all_handled(incident, shortages) else set())
     for hit, name in incident.hip_errors():
         if name == "hipErrorInvalidValue" and re.search(r"(?i)launch|triton|kernel", hit.message):
             yield Symptom("launch", hit)
         elif name == "hipErrorNotFound" and "Failed to get function" in hit.message:
             yield Symptom("bad-image", hit)
-        elif name not in _HARMLESS_HIP:
+        elif name not in harmless:
             yield Symptom(_HIP_KINDS.get(name.removeprefix("hipError"), "other"), hit)

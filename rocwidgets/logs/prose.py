@@ -22,6 +22,15 @@ _PERSON = lazy(
     r"|Maybe|Earlier|Previously|Also|Note|See|Related|Similar|If|Could it|Perhaps|Not|Someone|Some"
     r"|The (?:docs|FAQ|README|usual|other|old))\b"
 )
+_DIFF_OR_GREP = lazy(r"^(?:[-+] ?|[\w./-]{1,200}:\d{1,7}: ?)")
+_CHANGELOG = lazy(r"[-*] (?:Fix(?:e[ds])?|Resolved?)\b")
+_SOURCE_CODE = lazy(
+    r"//|/\*|(?:(?:\} ?)?(?:else )?if|elif|while|except|with|case) .{0,300}(?:[:;{]|\))$"
+    r"|(?:raise|throw) [\w.:]{1,80}\(|assert |return .{0,300};$|(?:print|logger\.\w{1,9})\(f?[\"']"
+    r"|[\w:.]{1,80}\(.{0,300}\);$|[\w:<>*& ]{1,80} (?:=|<<) .{0,300};$"
+)
+# A compiler quotes the names and the lines that it complains of.
+_COMPILER_QUOTES = lazy(r":\d{1,7}: (?:error|warning|note): .{0,200}(?:identifier|named|value|mean) '$")
 _MID_SENTENCE = lazy(r"(?:[a-z']{1,20},? ){0,30}[`\"]")
 _RUNS_ON = lazy(r"[a-z,]$")
 _DENIAL_BEFORE = lazy(
@@ -30,7 +39,7 @@ _DENIAL_BEFORE = lazy(
     r"|removed?) (?:\w+ )?[\"'`*]*[\w /:.]{0,30}$|\b(?:unlike|instead of|rather than|earlier|previously"
     r"|used to|at first|thought|search(?:ed)?|similar to|related|whether|maybe|perhaps|could it|ruled out"
     r"|checked|already (?:fixed|solved)|read (?:about|that)|other (?:issues?|people|reports?)|someone|docs"
-    r"|faq|if (?:you|it))\b",
+    r"|faq|if (?:you|it)|would be|page for|documentation)\b",
     re.IGNORECASE,
 )
 _DENIAL_AFTER = lazy(
@@ -40,7 +49,7 @@ _DENIAL_AFTER = lazy(
 
 
 def voice_of(match: re.Match[str], earlier: Iterator[Line]) -> Voice:
-    """Whether the match was printed by a program, reported by a person, or named only to be ruled out.
+    """Whether the match was printed by a program, reported by a person, or only named, as in source code.
 
     `earlier` are the lines before, since a sentence may have begun there.
     """
@@ -48,6 +57,9 @@ def voice_of(match: re.Match[str], earlier: Iterator[Line]) -> Voice:
     before = message[max(0, match.start() - 300) : match.start()]
     if RECORD_START.match(message):
         return "printed"
+    is_code = _SOURCE_CODE.match(_DIFF_OR_GREP.sub("", message)) or _COMPILER_QUOTES.search(before)
+    if is_code or _CHANGELOG.match(message):
+        return "denied"
     if (
         _MID_SENTENCE.match(before)
         and (previous := next(earlier, None))
@@ -56,6 +68,6 @@ def voice_of(match: re.Match[str], earlier: Iterator[Line]) -> Voice:
         before = f"{previous.message[-300:]} {before}"
     if not _PERSON.search(before):
         return "printed"
-    sentence = re.split(r"[.!?] |[,;] (?:but|and now|now)\b", before)[-1]
+    sentence = re.split(r"[.!?] |[,;] (?:but|and now|now|and I|yet)\b|\bstill\b", before)[-1]
     rest = re.split(r"[.!?] ", message[match.end() : match.end() + 300])[0]
     return "denied" if _DENIAL_BEFORE.search(sentence) or _DENIAL_AFTER.search(rest) else "quoted"

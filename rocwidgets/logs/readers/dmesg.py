@@ -14,7 +14,7 @@ FAULT_STATUS = Sign(
     "L2_PROTECTION_FAULT_STATUS", pattern=r"L2_PROTECTION_FAULT_STATUS: ?(?P<status>0x[\da-fA-F]{8})"
 )
 
-_DESKTOP = lazy(r"Xorg|Xwayland|gnome-shell|kwin|firefox|chrom|mutter|Hyprland|sway|steam|plasmashell")
+DESKTOP = lazy(r"Xorg|Xwayland|gnome-shell|kwin|firefox|chrom|mutter|Hyprland|sway|steam|plasmashell")
 _DEVICE = lazy(r"\b[\da-f]{4}:[\da-f]{2}:[\da-f]{2}\.\d\b")
 
 
@@ -26,7 +26,7 @@ class PageFault(NamedTuple):
 
     @property
     def is_the_desktops(self) -> bool:
-        return bool(_DESKTOP.match(self.process))
+        return bool(DESKTOP.match(self.process))
 
 
 def page_fault(log: Log, hit: Hit) -> PageFault:

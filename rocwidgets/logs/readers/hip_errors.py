@@ -37,7 +37,12 @@ _LABELS = (
 _NAME = lazy(r"\b(?:hipError(?!_t)[A-Z]\w+|HIP_ERROR_\w+)")
 _NUMBER = lazy(r"(?:hipError_t\(|\[HIP\]:? Code: |(?:HIP|hip|CUDA) (?:error|failure):? \(?)(\d{1,4})\b")
 _LABEL = lazy(rf"(?:{'|'.join(_LABELS)})[^a-z]{{1,8}}")
-_SOURCE_CODE = lazy(r"[=!]= ?hipError|\b(?:case|return|define \w+|enum) hipError|hipError\w+ ?(?:[=!]=|= \d)")
+# Source code, a table of names, and what a test expects.
+_ONLY_NAMED = lazy(
+    r"[=!]= ?hipError|\b(?:case|return|define \w+|enum) hipError|hipError\w+ ?(?:[=!]=|= \d)"
+    r"|hipError\w+`? \|.{0,40}cudaError|cudaError\w+\W{0,2} (?:\||->).{0,80}hipError"
+    r"|^Expected(?: \w{1,10})?: hipError|\bPASSED\b|^\[ (?:RUN|OK) \]"
+)
 
 
 class HipError(NamedTuple):
@@ -46,7 +51,7 @@ class HipError(NamedTuple):
 
 
 def status_in(message: str) -> Status | None:
-    if _SOURCE_CODE.search(message):
+    if _ONLY_NAMED.search(message):
         return None
     if (returned := re.search(r"\b(\w{1,60}): Returned hip", message)) and is_probe(returned[1]):
         return None

@@ -36,7 +36,7 @@ _PACKET = lazy(r"grid=\[(\d{1,20}), (\d{1,20}), (\d{1,20})\], workgroup=\[(\d{1,
 _PROBES = (
     r"hip(?:Drv)?PointerGetAttributes?|hipModuleGet(?:Function|Global)|hipDevice(?:Enable"
     r"|Disable)PeerAccess|init|hipGetProcAddress|hipDeviceGetAttribute|hipMemGetAddressRange"
-    r"|hip(?:Ext)?GetLastError|hipPeekAtLastError"
+    r"|hipHostGet(?:DevicePointer|Flags)|hip(?:Ext)?GetLastError|hipPeekAtLastError"
 )
 _REACH = 400
 # The least grid that a block of 1,024 can take to 2^32.

@@ -26,8 +26,12 @@ OUT_OF_MEMORY = Sign(
     "unable to allocate ROCm",
     "Out of memory allocating",
     "HIP out of memory",
+    "HIP memory space failed to allocate",
+    "Out of memory in hipM",
     keep=lambda match: (
-        not re.search(r"ROCm_Host|CPUAllocator|Allocator \((?:cpu|mklcpu|gpu_host)", match.string)
+        not re.search(
+            r"ROCm_Host|hipMallocHost|CPUAllocator|Allocator \((?:cpu|mklcpu|gpu_host)", match.string
+        )
     ),
 )
 
@@ -60,6 +64,7 @@ class OutOfMemory:
     """Reserved by the allocator but holding no tensor."""
     allowed: int | None = None
     setting: str = "PYTORCH_HIP_ALLOC_CONF"
+    handled: bool = False
 
     @property
     def elsewhere(self) -> int | None:
@@ -84,7 +89,9 @@ def out_of_memory(log: Log, hit: Hit) -> OutOfMemory:
     if reserved is not None and allocated is not None:
         figures["cached"] = max(0, reserved - allocated)
     setting = re.search(r"PYTORCH_(?:HIP_|CUDA_)?ALLOC_CONF", text)
-    return OutOfMemory(hit, last, **figures, setting=setting[0] if setting else OutOfMemory.setting)
+    return OutOfMemory(
+        hit, last, **figures, handled=False, setting=setting[0] if setting else OutOfMemory.setting
+    )
 
 
 def _size(match: re.Match[str] | None) -> int | None:

@@ -18,7 +18,7 @@ CAUSE = Cause(
     "Both define the same name, so the kernel does not compile. The headers are present, and installing "
     "more cannot help.",
     detect=detect,
-    fixes=[Advice("Try another ROCm build."), BYPASS_MIOPEN],
+    fixes=[Advice("Install another ROCm build."), BYPASS_MIOPEN],
     collect=[collect.COMPILER_LOG, collect.Probe("the GCC version", "g++ --version")],
     explains=["build"],
     follows=["kernel-compile-headers-missing"],

@@ -33,7 +33,7 @@ def detect(incident: Incident) -> Iterator[Match]:
         ):
             detail = "MIOpen built BatchNorm with `row_bcast`, which RDNA GPUs do not have."
             yield Match([error[0], hit.line], detail, confidence="certain", count=hit.count, fixes=fixes)
-    if incident.mentions(r"(?i)miopen"):
+    if incident.mentions(r"MIOpen(?:\(| Error|: )|miopenStatus"):  # it ran, and is not just being built
         yield from (
             Match.of(hit, "The compiler refuses the target.", fixes=fixes)
             for hit in incident.hits(TARGET_REFUSED)

@@ -98,7 +98,7 @@ CAUSE = Cause(
     "MIOpen's slow reference solver does the work",
     "The naive solver handles any shape and is meant as a last resort. Turning it off can leave none at all.",
     detect=detect,
-    fixes=[Advice("Try the NCHW layout or another data type, and for 3-D convolutions a newer release.")],
+    fixes=[Advice("Use the NCHW layout or another data type, and for 3-D convolutions a newer release.")],
     collect=[collect.anywhere("the alternatives", "YOUR_MIOPENDRIVER_LINE -S 0")],
     sources=github("ROCm/TheRock/issues/1899", "ROCm/rocm-libraries/issues/1329"),
 )

@@ -3,18 +3,40 @@ from collections.abc import Iterator
 from rocwidgets.diagnosis import collect
 from rocwidgets.diagnosis.advice import Advice
 from rocwidgets.diagnosis.cause import Cause, Match, github
-from rocwidgets.diagnosis.incident import Incident
-from rocwidgets.logs.signs import Sign
+from rocwidgets.diagnosis.incident import Incident, some
+from rocwidgets.diagnosis.symptoms import symptoms
+from rocwidgets.logs.readers.dmesg import DESKTOP
+from rocwidgets.logs.signs import Hit, Sign
 
-TIMEOUT = Sign(" timeout, ", pattern=r"\bring [\w.]{1,30} timeout, (?P<recovered>but soft recovered)?")
+TIMEOUT = Sign(
+    " timeout, ",
+    "*ERROR* ring ",
+    pattern=r"\bring (?P<ring>[\w.]{1,30}) timeout(?:$|, (?P<recovered>but soft recovered)?)",
+)
+RESET = Sign("GPU reset begin!")
 
 
 def detect(incident: Incident) -> Iterator[Match]:
-    for hit in incident.hits(TIMEOUT):
+    timeouts = incident.hits(TIMEOUT)
+    # The desktop can be a bystander, so it is blamed only when no ROCm program failed.
+    only_desktop = (
+        timeouts and not symptoms(incident) and all(_is_the_desktops(incident, hit) for hit in some(timeouts))
+    )
+    for hit in [*timeouts, *incident.hits(RESET)]:
         if hit["recovered"]:
             yield Match.of(hit, "The driver recovered without a reset.", severity="warning")
+        elif only_desktop:
+            detail = (
+                "The timeout names a desktop program, and no ROCm call fails here, so it may be unrelated."
+            )
+            yield Match.of(hit, detail, confidence="possible", severity="warning")
         else:
             yield Match.of(hit, confidence="certain")
+
+
+def _is_the_desktops(incident: Incident, timeout: Hit) -> bool:
+    named = incident.near(timeout.line, rf"[Pp]rocess (?:{DESKTOP.pattern})", after=2)
+    return named is not None and not timeout["ring"].startswith("comp")
 
 
 CAUSE = Cause(
@@ -27,8 +49,10 @@ CAUSE = Cause(
     signs=[
         Sign("GPU Hang", pattern=r"reason ?: ?GPU Hang"),
         Sign(
+            "failed to respond to msg=",
             "MES failed to respon",
-            "GPU reset begin!",
+            "qcm fence wait loop timeout",
+            "cp might be in an unrecoverable state",
             "GPU Recovery Failed",
             "MES might be in unrecoverable state",
         ),

@@ -5,6 +5,7 @@ from rocwidgets.diagnosis.advice import Advice
 from rocwidgets.diagnosis.cause import Cause, Match, github
 from rocwidgets.diagnosis.incident import Incident
 from rocwidgets.diagnosis.launches import bad_launches
+from rocwidgets.diagnosis.recovery import says_it_goes_on
 from rocwidgets.hip.targets import processor
 from rocwidgets.logs.signs import Sign
 
@@ -33,8 +34,13 @@ def detect(incident: Incident) -> Iterator[Match]:
                 f"The kernel needs {exact_bytes(wanted)} a block, {wanted - limit:,} over the limit of "
                 f"{limit:,}."
             )
+            is_trial = says_it_goes_on(hit)
             yield Match.of(
-                hit, detail, facts={"requested_bytes": wanted, "limit_bytes": limit}, confidence="certain"
+                hit,
+                detail + " The autotuner drops this configuration and tries the rest." * is_trial,
+                facts={"requested_bytes": wanted, "limit_bytes": limit},
+                confidence="certain",
+                severity="info" if is_trial else None,
             )
 
 

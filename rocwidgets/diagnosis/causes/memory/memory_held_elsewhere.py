@@ -5,9 +5,18 @@ from rocwidgets.diagnosis.advice import Advice
 from rocwidgets.diagnosis.cause import Cause, Match, github
 from rocwidgets.diagnosis.incident import Incident
 from rocwidgets.diagnosis.memory import shortage_match, shortages, size
+from rocwidgets.logs.signs import Sign
+
+TAKEN_AT_START = Sign(
+    "on startup is less than desired",
+    pattern=r"\((?P<free>\d{1,6}\.?\d{0,6})/(?P<total>\d{1,6}\.?\d{0,6}) GiB\) on startup",
+    keep=lambda match: float(match["free"]) <= 0.7 * float(match["total"]),
+)
 
 
 def detect(incident: Incident) -> Iterator[Match]:
+    for hit in incident.hits(TAKEN_AT_START):
+        yield Match.of(hit, f"Only {hit['free']} of {hit['total']} GiB was free before vLLM loaded anything.")
     for event in shortages(incident, CAUSE.id):
         detail = (
             f"{size(event.total)} in all − {size(event.free)} free − {size(event.allocated)} live − "

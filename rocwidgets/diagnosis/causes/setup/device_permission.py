@@ -31,7 +31,11 @@ CAUSE = Cause(
             pattern=r"/dev/(?:kfd|dri/renderD\d{1,4})\W{0,3}(?:read-write: )?(?:[Pp]ermission denied"
             r"|[Oo]peration not permitted)",
         ),
-        Sign("Permission denied: '/dev/kfd", "permission problems block access"),
+        Sign(
+            "Permission denied: '/dev/kfd",
+            "Permission denied: '/dev/dri/renderD",
+            "permission problems block access",
+        ),
     ],
     detect=detect,
     fixes=[

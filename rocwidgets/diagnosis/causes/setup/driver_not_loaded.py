@@ -41,7 +41,8 @@ def detect(incident: Incident) -> Iterator[Match]:
         )
         yield Match.of(hit, detail, confidence="certain", fixes=[_SECURE_BOOT] if rejected else _USUAL)
     for hit in incident.hits(DKMS_FAILED):
-        if module := incident.near(hit.line, r"amdgpu", before=12, after=3):
+        is_anothers = incident.near(hit.line, r"/dkms/(?!amdgpu)\w", after=1)
+        if not is_anothers and (module := incident.near(hit.line, r"amdgpu", before=12, after=3)):
             fix = Advice(
                 "Use a ROCm release that supports this kernel, or the kernel's own driver (`--no-dkms`).",
                 True,

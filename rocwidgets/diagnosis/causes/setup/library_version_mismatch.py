@@ -12,13 +12,20 @@ from rocwidgets.logs.signs import Regex, Sign
 _OURS = r"(?i:rocm|torch|libamd|libhip|libroc(?!ks)|libhsa|rccl|miopen|_hip)"
 _SAME_TRACE = 30
 
+
+def _is_ours(match: re.Match[str]) -> bool:
+    """By the library's own name or the symbol's, since an environment's folder can have any name."""
+    library = match.string[: match.start()].rpartition(" ")[2].rpartition("-packages/")[2]
+    return "ld.lld" not in match.string and bool(
+        re.search(_OURS, library)
+        or re.match(r"_{0,2}(?:hip|hsa_|roc|amd|rsmi|nccl)|_ZNK?(?:3c10|2at|5torch)", match["symbol"])
+    )
+
+
 UNDEFINED = Sign(
     "undefined symbol: ",
     pattern=r"\.so[.\d]{0,20}: undefined symbol: (?P<symbol>\w{1,1000})",
-    keep=lambda match: (
-        bool(re.search(rf"{_OURS}|symbol: (?:hip|hsa_|roc|amd)", match.string))
-        and "ld.lld" not in match.string
-    ),
+    keep=_is_ours,
 )
 OLD_RUNTIME = Sign(
     "not found (required by",
