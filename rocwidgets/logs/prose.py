@@ -43,8 +43,13 @@ _DENIAL_BEFORE = lazy(
     re.IGNORECASE,
 )
 _DENIAL_AFTER = lazy(
-    r"\b(?:is gone|went away|(?:is|was) (?:not|fixed|solved|resolved)|(?:does|did) ?n[o']t (?:appear|happen"
-    r"|occur|apply)|never (?:appears|happens|occurs)|no longer|any ?more|but (?:I |we )?(?:fixed|solved))\b"
+    r"\b(?:is gone|went away|(?:is|was) (?:fixed|solved|resolved)|(?:does|did) ?n[o']t (?:appear|happen"
+    r"|occur|apply)|never (?:appears|happens|occurs)|but (?:I |we )?(?:fixed|solved))\b"
+)
+# After an "and", these are about something else: "... and the model is not loaded".
+_DENIAL_IN_CLAUSE = lazy(r"\b(?:(?:is|was) not|no longer|any ?more)\b")
+_CLAUSE_END = lazy(
+    r"[.!?] |[,;] (?:but|and now|now|and I|yet|after|since)\b|\bstill\b|\bwith(?:out| no) \w{1,30}: "
 )
 
 
@@ -68,6 +73,11 @@ def voice_of(match: re.Match[str], earlier: Iterator[Line]) -> Voice:
         before = f"{previous.message[-300:]} {before}"
     if not _PERSON.search(before):
         return "printed"
-    sentence = re.split(r"[.!?] |[,;] (?:but|and now|now|and I|yet)\b|\bstill\b", before)[-1]
+    sentence = _CLAUSE_END.split(before)[-1]
     rest = re.split(r"[.!?] ", message[match.end() : match.end() + 300])[0]
-    return "denied" if _DENIAL_BEFORE.search(sentence) or _DENIAL_AFTER.search(rest) else "quoted"
+    is_denied = (
+        _DENIAL_BEFORE.search(sentence)
+        or _DENIAL_AFTER.search(rest)
+        or _DENIAL_IN_CLAUSE.search(rest.partition(" and ")[0])
+    )
+    return "denied" if is_denied else "quoted"

@@ -30,7 +30,9 @@ OUT_OF_MEMORY = Sign(
     "Out of memory in hipM",
     keep=lambda match: (
         not re.search(
-            r"ROCm_Host|hipMallocHost|CPUAllocator|Allocator \((?:cpu|mklcpu|gpu_host)", match.string
+            r"of host memory|memory allocating [\d,]{1,30} bytes [^(]"
+            r"|ROCm_Host|hipMallocHost|CPUAllocator|Allocator \((?:cpu|mklcpu|gpu_host)",
+            match.string,
         )
     ),
 )

@@ -16,7 +16,8 @@ def detect(incident: Incident) -> Iterator[Match]:
             detail += f" Live tensors hold {size(event.allocated)}." * (event.allocated is not None)
             yield shortage_match(event, detail)
         else:
-            detail = f"A request for {size(event.requested)} failed. The log does not say how much was free."
+            request = f"A request for {size(event.requested)}" if event.requested else "An allocation"
+            detail = f"{request} failed. The log does not say how much was free."
             yield shortage_match(event, detail, confidence="likely" if event.requested else "possible")
 
 
