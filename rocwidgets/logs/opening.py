@@ -25,6 +25,7 @@ Progress = Callable[[int, int | None], None]
 
 _HEAD_BYTES = 64 * KIB
 _MOST_LAYERS = 4
+_MOST_HELD = 64
 _IN_MEMORY_BYTES = 4 * MIB
 _CONTROLS = bytes({*range(1, 32)} - {*b"\a\b\t\n\v\f\r\x1b"})
 _OTHER_FILES = {
@@ -42,8 +43,24 @@ class EmptyLogError(InputError):
     pass
 
 
-def open_log(path: StrPath, progress: Progress | None = None) -> Log:
-    """`-` is standard input."""
+class _Reopening(io.BytesIO):
+    """Reads a file without holding it open, since a job can have more ranks than a process has handles."""
+
+    def __init__(self, name: str, size: int) -> None:
+        self._path, self._size, self._position = Path(name).absolute(), size, 0
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = offset + (self._size if whence == os.SEEK_END else 0)
+        return self._position
+
+    def read(self, size: int | None = -1) -> bytes:
+        with self._path.open("rb") as file:
+            file.seek(self._position)
+            return file.read(size)
+
+
+def open_log(path: StrPath, progress: Progress | None = None, *, hold: bool = True) -> Log:
+    """`-` is standard input. Without `hold`, a plain file is opened again for each read."""
     name = os.fspath(path)
     if name == STANDARD_INPUT:
         return open_stream(sys.stdin.buffer, "<stdin>", progress)
@@ -56,6 +73,8 @@ def open_log(path: StrPath, progress: Progress | None = None) -> Log:
             if stat.S_ISREG(status.st_mode) and status.st_size:
                 head = stream.read(_HEAD_BYTES)
                 if not step_for(head, name):
+                    if not hold:
+                        return _checked(Log(name, _Reopening(name, status.st_size)))
                     log = _checked(Log(name, stream, on_disk=True))
                     stack.pop_all()
                     return log
@@ -103,7 +122,7 @@ def open_incident(
         problems = []
         for name in incident_files(named):
             try:
-                logs.append(stack.enter_context(open_log(name, progress)))
+                logs.append(stack.enter_context(open_log(name, progress, hold=len(logs) < _MOST_HELD)))
             except InputError as problem:
                 if name in named and not isinstance(problem, EmptyLogError):
                     raise

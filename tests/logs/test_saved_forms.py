@@ -12,6 +12,7 @@ import tarfile
 import tempfile
 import threading
 
+import psutil
 import pytest
 import zstandard
 
@@ -190,3 +191,16 @@ def test_a_folder_is_one_incident_and_what_it_cannot_read_is_noted(tmp_path):
     diagnosis = rw.diagnose(tmp_path)
     assert [finding.cause for finding in diagnosis.findings] == ["arch-not-in-binary"]
     assert len(diagnosis.notes) == 2
+
+
+def test_a_job_can_have_more_files_than_the_process_has_handles(tmp_path):
+    resource = pytest.importorskip("resource")
+    for rank in range(400):
+        (tmp_path / f"rank{rank:03}.log").write_text("start\nHW Exception by GPU node-1 reason :GPU Hang\n")
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (psutil.Process().num_fds() + 200, before[1]))
+    try:
+        diagnosis = rw.diagnose(tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
+    assert (diagnosis.findings[0].count, diagnosis.notes) == (400, [])
