@@ -35,6 +35,11 @@ _ROCM_MARKS = lazy(
     r"|kfd|Radeon|Instinct|by GPU node|libroc|libhip|libhsa|amdhip|rccl|amdgcn|scratch mapped"
     r"|Device-side assertion `"
 )
+# collect_env and ollama print these on any machine.
+_EMPTY_ROCM_FIELDS = lazy(
+    r"(?:ROCM used to build PyTorch|(?:HIP|MIOpen) runtime version|ROCM Version) *: (?:N/A|Could not collect)"
+    r"|\b(?:HIP|HSA|ROCR)_[A-Z_]{1,40}:(?=[ \]])"
+)
 _NVIDIA_MARKS = lazy(
     r"nvidia-smi|NVIDIA|GeForce|\bCUDA\d\b|thread: \[\d+,\d+,\d+\] Assertion|CUDNN_STATUS|CUBLAS_STATUS"
     r"|CUDA_LAUNCH_BLOCKING|cudaError[A-Z]|\+cu1\d\d|\bsm_\d\d|found \d+ CUDA devices"
@@ -48,7 +53,7 @@ _SETTING = lazy(
 _PACKAGE = lazy(r"^([A-Za-z][\w.+-]{0,60})==(\d[\w.+:~-]{0,60})\r?$", re.MULTILINE)
 _HOST = lazy(r"(?:[Hh]ostname ?[=:] ?|MIOpen Error: (?=[\w.-]{2,64}:(?:/|[A-Z]:))|\[host: )([\w.-]{2,64})")
 _WITHOUT_CODE = lazy(rf"amdhsa--({PROCESSOR_PATTERN})\S{{0,20}} - \[Not Found")
-_NOT_THE_GPU = lazy(r"gfx908_metadata|Library\w*_gfx|_gfx\d+_")
+_NOT_THE_GPU = lazy(r"gfx908_metadata|Library\w{0,200}_gfx|_gfx\d+_")
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,7 @@ def read_context(scans: list[Scan]) -> Context:
         settings=dict(sorted(dict(_SETTING.findall(text)).items())) if "_" in text else {},
         packages=dict(sorted(_PACKAGE.findall(text))) if "==" in text else {},
         hosts=_hosts(scans, text),
-        has_rocm_marks=bool(_ROCM_MARKS.search(text)),
+        has_rocm_marks=bool(_ROCM_MARKS.search(_EMPTY_ROCM_FIELDS.sub("", text))),
         has_nvidia_marks=bool(_NVIDIA_MARKS.search(text)),
     )
 

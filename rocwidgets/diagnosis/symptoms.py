@@ -41,8 +41,8 @@ LIBRARY_STATUS = Sign(
     "HIPFFT_",
     "HW Exception by GPU",
     pattern=r"(?<!== )(?<!case )(?:HIPBLAS_STATUS_(?!SUCCESS)[A-Z_]+(?![\w;])|rocBLAS error"
-    r"|HW Exception by GPU|rocblas_status_(?:in(?:valid|ternal)|memory|not_|arch)\w+(?![\w;])"
-    r"|HIPFFT_(?:INTERNAL_ERROR|\w+_FAILED))",
+    r"|HW Exception by GPU|rocblas_status_(?:in(?:valid|ternal)|memory|not_|arch)\w{1,40}(?![\w;])"
+    r"|HIPFFT_(?:INTERNAL_ERROR|\w{1,30}_FAILED))",
 )
 
 _HIP_KINDS: dict[str, Kind] = {

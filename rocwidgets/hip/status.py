@@ -22,7 +22,8 @@ _CODES_OF_2017 = {
     1038: "hipErrorNoDevice",
 }
 _NOT_FAILURES = lazy(
-    r"success|NotReady|INFO_BREAK|CU_MASK_REDUCED|perf_degraded|size_increased|size_unchanged|_continue|Skipped",
+    r"success|NotReady|INFO_BREAK|CU_MASK_REDUCED|perf_degraded|size_increased|size_unchanged|_continue"
+    r"|Skipped",
     re.IGNORECASE,
 )
 _FAMILY_NAMES = {"opencl": "OpenCL", "rocblas": "rocBLAS", "hipblas": "hipBLAS", "miopen": "MIOpen"}

@@ -12,6 +12,7 @@ from rocwidgets.logs.prose import RECORD_START
 from rocwidgets.logs.signs import Sign
 
 _SHORTEST_WRAPPED = 24
+_LONGEST_WRAPPED = 1000
 _REACH = 4
 _NOT_A_CONTINUATION = lazy(r"```|~~~|#{1,4} |[$#] |[\w.-]{1,40}@[\w.-]{1,60}:|Aborted\b")
 
@@ -21,6 +22,7 @@ def continues(line: Line, following: Line) -> bool:
     return (
         # A line also breaks early before a word that is too long to fit.
         max(len(line.text), len(following.message.partition(" ")[0])) >= _SHORTEST_WRAPPED
+        and len(line.text) <= _LONGEST_WRAPPED
         and following.rank in (None, line.rank)
         and not RECORD_START.match(following.message)
         and not _NOT_A_CONTINUATION.match(following.message)

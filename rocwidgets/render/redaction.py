@@ -23,9 +23,9 @@ _NOBODY = re.compile(
 )
 # Replacing these everywhere would garble a diagnosis, so they go only where they stand as a name.
 _ORDINARY_WORD = re.compile(
-    r"(?i)\d+|gfx\w+|mi\d+\w?|admin|amd|amdgpu|build|builder|cache|data|debian|default|dev|device|docker|error"
-    r"|fedora|gpu|hip|home|julia|kernel|linux|log|max|min|miopen|node|python|pytorch|rocm|run|runner|server"
-    r"|test|the|torch|ubuntu|work|worker|workspace"
+    r"(?i)\d+|gfx\w+|mi\d+\w?|admin|amd|amdgpu|build|builder|cache|data|debian|default|dev|device|docker"
+    r"|error|fedora|gpu|hip|home|julia|kernel|linux|log|max|min|miopen|node|python|pytorch|rocm|run|runner"
+    r"|server|test|the|torch|ubuntu|work|worker|workspace"
 )
 
 

@@ -171,6 +171,19 @@ def test_a_failure_outside_the_catalogue_is_listed_and_never_called_healthy(text
     assert "outside the catalogue" in str(diagnosis)
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        "ROCM used to build PyTorch: N/A\nHIP runtime version: N/A\nMIOpen runtime version: N/A",
+        'msg="server config" env="map[HIP_VISIBLE_DEVICES: HSA_OVERRIDE_GFX_VERSION: ROCR_VISIBLE_DEVICES:]"',
+    ],
+)
+def test_empty_rocm_fields_do_not_make_an_nvidia_log_a_rocm_one(fields):
+    diagnosis = rw.diagnose(text=f"{fields}\nNVIDIA GeForce GTX 970\nCUDA error: invalid device function")
+    assert diagnosis.findings == []
+    assert "marks of an NVIDIA GPU" in " ".join(diagnosis.notes)
+
+
 def test_a_quiet_log_is_not_called_healthy():
     assert "does not prove the run was healthy" in str(rw.diagnose(DATA / "im2col-overflow-fixed.log"))
 

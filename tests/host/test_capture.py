@@ -67,7 +67,10 @@ def start():
         started.append(subprocess.Popen(words, env=os.environ | (environment or {}), **options))
         return started[-1]
 
+    # A test run started in the background ignores SIGINT, and its children would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield start_capture
+    signal.signal(signal.SIGINT, inherited)
     for process in started:
         with process, contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)

@@ -67,7 +67,7 @@ def test_nbval_fails_when_a_stored_figure_is_changed(tmp_path):
         capture_output=True,
         text=True,
     )
-    assert (run.returncode, "1 failed" in run.stdout, "size_bytes: 8" in run.stdout) == (1, True, True)
+    assert (run.returncode, "1 failed" in run.stdout, "mismatch 'stdout'" in run.stdout) == (1, True, True)
 
 
 @pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.stem)

@@ -1,6 +1,7 @@
 """A HIP error in the words of PyTorch, TensorFlow and XLA, llama.cpp, Triton, RCCL, Julia or plain C."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from rocwidgets.common.patterns import lazy
@@ -37,6 +38,7 @@ _LABELS = (
 _NAME = lazy(r"\b(?:hipError(?!_t)[A-Z]\w+|HIP_ERROR_\w+)")
 _NUMBER = lazy(r"(?:hipError_t\(|\[HIP\]:? Code: |(?:HIP|hip|CUDA) (?:error|failure):? \(?)(\d{1,4})\b")
 _LABEL = lazy(rf"(?:{'|'.join(_LABELS)})[^a-z]{{1,8}}")
+_MOST_LABELS = 8
 # Source code, a table of names, and what a test expects.
 _ONLY_NAMED = lazy(
     r"[=!]= ?hipError|\b(?:case|return|define \w+|enum) hipError|hipError\w+ ?(?:[=!]=|= \d)"
@@ -57,7 +59,8 @@ def status_in(message: str) -> Status | None:
         return None
     named = (status_named(name) for name in _NAME.findall(message))
     numbered = (status for code in _NUMBER.findall(message) for status in statuses_numbered(int(code), "hip"))
-    labelled = (hip_status_in(message[label.end() :]) for label in _LABEL.finditer(message))
+    labels = islice(_LABEL.finditer(message), _MOST_LABELS)
+    labelled = (hip_status_in(message[label.end() :]) for label in labels)
     worded = (hip_status_in(message[at:]) for words in _SENTENCES if (at := message.find(words)) >= 0)
     for statuses in (named, labelled, worded, numbered):
         if status := next((status for status in statuses if status and status.is_failure), None):
