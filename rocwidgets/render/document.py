@@ -6,7 +6,6 @@ and titles), `backticks` mark code.
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
 from rocwidgets.common.patterns import lazy
@@ -19,29 +18,24 @@ _UNPRINTABLE = lazy("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud80
 _NUMERIC = lazy(r"[-−+]?\d[\d,.]*(?: ?(?:%|×|ms|s|bytes?|[KMGTPE]iB))?|[-–?]?")
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(NamedTuple):
     text: str
     muted: bool = False
 
 
-@dataclass(frozen=True)
-class Bullets:
+class Bullets(NamedTuple):
     items: Sequence[str]
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Banner:
+class Banner(NamedTuple):
     """A verdict: a short label in colour, then a sentence."""
 
     tone: Tone
@@ -49,20 +43,17 @@ class Banner:
     text: str = ""
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     text: str
     href: str
     """An https address, or a relative path that is already percent-encoded."""
 
 
-@dataclass(frozen=True)
-class Facts:
+class Facts(NamedTuple):
     pairs: Sequence[tuple[str, str]]
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[str | Link]]
     tones: Sequence[Tone] = ()
@@ -79,8 +70,7 @@ class ExcerptLine(NamedTuple):
     marked: bool = False
 
 
-@dataclass(frozen=True)
-class Excerpt:
+class Excerpt(NamedTuple):
     """Lines of a log, each beside its place, such as `run.log:41`."""
 
     lines: Sequence[ExcerptLine]
@@ -93,8 +83,7 @@ class Segment(NamedTuple):
     tone: Tone
 
 
-@dataclass(frozen=True)
-class Bars:
+class Bars(NamedTuple):
     """Stacked bars on one scale, each under its caption."""
 
     rows: Sequence[tuple[str, Sequence[Segment]]]
@@ -104,16 +93,14 @@ class Bars:
         return max(sum(segment.value for segment in segments) for _, segments in self.rows) or 1
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(NamedTuple):
     tone: Tone
     title: str
     badges: Sequence[str]
     blocks: "Document"
 
 
-@dataclass(frozen=True)
-class Details:
+class Details(NamedTuple):
     """Folded away in HTML and Markdown; written out in text."""
 
     summary: str

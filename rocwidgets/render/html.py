@@ -2,7 +2,7 @@
 
 from functools import cache, singledispatch
 from html import escape
-from importlib.resources import files
+from pathlib import Path
 
 from rocwidgets.render import document as doc
 
@@ -16,7 +16,7 @@ def to_html(document: doc.Document, *, styled: bool = True) -> str:
 
 @cache
 def style_sheet() -> str:
-    return " ".join(files(__package__).joinpath("document.css").read_text(encoding="utf-8").split())
+    return " ".join(Path(__file__).with_name("document.css").read_text(encoding="utf-8").split())
 
 
 def _blocks(document: doc.Document) -> str:

@@ -51,8 +51,8 @@ _SPREADING: dict[Kind, list[str]] = {
     "HOST": [
         rf"{_LOGIN}(?P<it>{_HOST}){_AFTER_LOGIN}",
         rf"{_LOGIN}(?P<it>[\w-]{{1,63}}(?:\.[A-Za-z][\w-]{{1,62}}){{1,8}})",
-        r"(?:(?i:host_?name|node_?name|node_?list)|MASTER_ADDR|COMPUTERNAME|\bHOST"
-        rf"|_HOST){_IS}(?P<it>{_HOST})",
+        r"(?:(?i:host_?name|node_?name|node_?list)|MASTER_ADDR|COMPUTERNAME|\bHOST|_HOST)"
+        rf"{_IS}(?P<it>{_HOST})",
         rf"(?:\bhost=|^ *(?:Local )?[Hh]ost +: |Local host: +)(?P<it>{_HOST})",
         rf"(?<![\w.-])(?P<it>{_HOST}):\d+:\d+ \[\d+\] ",  # RCCL
         rf"\[(?P<it>(?=[A-Za-z])(?!{_SOURCE_FILE}:){_HOST}):\d{{4,8}}\]",  # Open MPI
@@ -62,8 +62,8 @@ _SPREADING: dict[Kind, list[str]] = {
         rf"\bon (?:node|host) (?P<it>(?=[A-Za-z][\w.-]{{0,60}}\d){_HOST})",
         rf"\bLinux (?!version|kernel)(?P<it>{_HOST}) \d+\.\d+\.\d+",
         # Any four numbers could be a version, so an address needs a private range or a port.
-        rf"(?<![\w.-])(?P<it>(?:10\.{_OCTET}|192\.168|172\.(?:1[6-9]|2\d"
-        rf"|3[01]))\.{_OCTET}\.{_OCTET})(?!\.?\d)",
+        rf"(?<![\w.-])(?P<it>(?:10\.{_OCTET}|192\.168|172\.(?:1[6-9]|2\d|3[01]))"
+        rf"\.{_OCTET}\.{_OCTET})(?!\.?\d)",
         rf"(?<![\w.-])(?P<it>{_OCTET}(?:\.{_OCTET}){{3}})[:<]\d{{2,5}}",
     ],
 }
