@@ -15,6 +15,7 @@ from rocwidgets.logs.signs import Sign
 from rocwidgets.miopen.find_db import target_in_file_name, version_in_file_name
 from rocwidgets.miopen.versions import first_release_with
 
+# Read by no cause: as a sign, it brings versions from the middle of a long log into the sample.
 VERSION_LINE = Sign("MIOpen version ", "HIP version ")
 
 _RELEASE = r"([1-9]\d?)(?:\.|, )(\d{1,2})(?!\d)"
@@ -122,13 +123,12 @@ def _main_gpu(gpus: list[Gpu], in_use: str | None, text: str) -> tuple[str | Non
         else []
     )
     known = next(filter(None, map(device_named, names[:20])), None)
-    mentioned = (
-        set(re.findall(rf"{PROCESSOR_PATTERN}\b", _NOT_THE_GPU.sub("", text))) if "gfx" in text else set()
-    )
+    about_the_gpu = _NOT_THE_GPU.sub("", text)
+    mentioned = set(re.findall(rf"{PROCESSOR_PATTERN}\b", about_the_gpu)) if "gfx" in text else set()
     # The runtime names the device for which it found no code.
     mentioned = set(_WITHOUT_CODE.findall(text)) or mentioned
     only = mentioned.pop() if len(mentioned) == 1 else None
-    arch = in_use or target_in_file_name(_NOT_THE_GPU.sub("", text)) or (known.target if known else only)
+    arch = in_use or target_in_file_name(about_the_gpu) or (known.target if known else only)
     return arch, next((name for name in names if known is None or device_named(name) == known), None)
 
 
