@@ -3,9 +3,9 @@
 import contextlib
 import io
 import os
-import pkgutil
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -26,7 +26,7 @@ class _LazyGroup(click.Group):
     """Imports only the command that runs, so that `diagnose` does not wait for Jupyter."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+        return sorted(path.stem for path in Path(commands.__file__).parent.glob("[a-z]*.py"))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):

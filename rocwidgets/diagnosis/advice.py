@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import NamedTuple
 
 from rocwidgets.common.shell import Shell, set_variables
 from rocwidgets.diagnosis.conditions import ALWAYS, WITH_PYTORCH, Conditions
@@ -15,19 +16,18 @@ from rocwidgets.diagnosis.wording.sources import link
 MOST_FIXES = 4
 
 
-@dataclass(frozen=True)
-class Advice:
+class Advice(NamedTuple):
     """One fix that a cause offers. Its text, commands and values may hold `{{fact}}` placeholders."""
 
     text: str
     worked: str | bool = False
     """The thread in which this fix worked for others. Only a site's rule may just say True."""
-    env: Mapping[str, str | None] = field(default_factory=dict)
+    env: Mapping[str, str | None] = MappingProxyType({})
     """Variables to set, or with None to unset."""
     bash: str | None = None
     powershell: str | None = None
     when: Conditions = ALWAYS
-    matching: Mapping[str, str] = field(default_factory=dict)
+    matching: Mapping[str, str] = MappingProxyType({})
     """For each of these facts, a pattern that it must match."""
     fixed_in: str | None = None
     """The ROCm release that has the fix."""

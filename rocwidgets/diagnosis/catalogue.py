@@ -71,7 +71,7 @@ def families() -> dict[str, list[Cause]]:
     found: dict[str, list[Cause]] = {}
     for path in sorted(_CAUSES.glob("*/[a-z]*.*"), key=lambda path: (path.parent.name, path.stem)):
         if path.suffix == ".toml":
-            cause = parse_rule(read_rule_file(path), str(path), is_sites=False)
+            cause = parse_rule(path.read_text(encoding="utf-8"), str(path), is_sites=False)
         elif path.suffix == ".py" and path.stem != "shared":
             cause = import_module(f"rocwidgets.diagnosis.causes.{path.parent.name}.{path.stem}").CAUSE
         else:

@@ -1,7 +1,7 @@
 """What a cause's file declares."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from rocwidgets.diagnosis.advice import Advice
@@ -29,8 +29,7 @@ class Root(NamedTuple):
     """Whether it is the failure's root line, and not one that came with it."""
 
 
-@dataclass(frozen=True)
-class Match:
+class Match(NamedTuple):
     """One occurrence of a cause. A cause's matches fold into one finding, worded by the most certain."""
 
     event: Event
@@ -39,7 +38,7 @@ class Match:
     """What this log's own numbers show."""
     also: Sequence[Line] = ()
     """The rest of the proof."""
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: Mapping[str, Any] = MappingProxyType({})
     confidence: Confidence = "likely"
     severity: Severity | None = None
     """Set only where this match is more or less severe than its cause usually is."""
@@ -50,8 +49,7 @@ class Match:
     """A copy of the cause with another title, stage, reach or sources, if this match needs those."""
 
 
-@dataclass(frozen=True)
-class Cause:
+class Cause(NamedTuple):
     id: str
     severity: Severity
     title: str

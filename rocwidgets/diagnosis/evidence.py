@@ -7,6 +7,8 @@ from rocwidgets.logs.lines import Line
 
 @dataclass(frozen=True)
 class Evidence:
+    """A quoted line, with its place in the user's file."""
+
     file: str
     line: int | None
     """Counts from 1; None in a binary file."""

@@ -48,6 +48,8 @@ Subject = ConvolutionSubject | LaunchSubject
 
 @dataclass(frozen=True)
 class Fix:
+    """One thing to try, worded for the log's own system."""
+
     text: str
     command: str | None = None
     confirmed: bool = False
@@ -60,6 +62,8 @@ class Fix:
 
 @dataclass(frozen=True)
 class Finding(Result):
+    """One cause, with the lines that prove it and what to do about it."""
+
     cause: str
     severity: Severity
     confidence: Confidence
@@ -101,6 +105,8 @@ class Finding(Result):
 
 @dataclass(frozen=True)
 class Diagnosis(Result):
+    """Everything that was found in one incident."""
+
     findings: list[Finding]
     """Most important first."""
     context: dict[str, Any] = field(default_factory=dict)

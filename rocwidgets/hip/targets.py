@@ -22,6 +22,8 @@ _INTERCHANGEABLE_GFX9 = {"gfx900", "gfx902", "gfx909", "gfx90c"}
 
 @dataclass(frozen=True)
 class Processor:
+    """A GPU target, such as gfx90a, with the figures that all its cards share."""
+
     name: str
     elf_flag: int = 0
     generic: str = ""

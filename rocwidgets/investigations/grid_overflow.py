@@ -8,10 +8,10 @@ import numpy as np
 from rocwidgets.common.integers import ceil_div, parse_integer, round_up
 from rocwidgets.common.units import counted
 from rocwidgets.diagnosis.engine.incident import Incident
-from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE
 from rocwidgets.hip.launching.launch import LaunchCheck, check_launch, longest_launch
-from rocwidgets.hip.launching.launch_rules import GLOBAL_SIZE_LIMIT, MAX_GRID_X, WORK_ITEM_API, format_triple
+from rocwidgets.hip.launching.launch_rules import MAX_GRID_X
 from rocwidgets.hip.launching.plans import MAX_ELEMENTS, plan_launch
+from rocwidgets.hip.launching.terms import GLOBAL_SIZE_LIMIT, MAX_WORKGROUP_SIZE, WORK_ITEM_API, format_triple
 from rocwidgets.hip.releases import Release, ReleaseLike
 from rocwidgets.hip.targets import processors
 from rocwidgets.investigations.bad_parameters import in_one_line

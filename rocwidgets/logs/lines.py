@@ -34,6 +34,8 @@ def decode(raw: bytes) -> str:
 
 @dataclass(frozen=True)
 class Line:
+    """A line of a file, with the offsets of its bytes."""
+
     file: str
     number: int
     """Counts LF only, from 1. The pieces of a line that carriage returns divide share its number."""

@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from rocwidgets.hip.kernels import name_parts
+from rocwidgets.hip.mangling import name_parts
+from rocwidgets.miopen.naive import is_naive
 from rocwidgets.miopen.workspaces.gemm import UNFOLDING
-from rocwidgets.miopen.workspaces.solvers import is_naive
 
 NAIVE = "naive convolution"
 IM2COL = "Im2Col"

@@ -4,21 +4,23 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.files import StrPath, path_names
 from rocwidgets.logs.opening.files import Progress, open_incident
 from rocwidgets.logs.opening.folders import list_files
 from rocwidgets.logs.opening.log import Log
-from rocwidgets.profiles.profile import Profile
 from rocwidgets.profiles.sources import Format, Source, source_of_file, source_of_log
+
+if TYPE_CHECKING:
+    from rocwidgets.profiles.profile import Profile
 
 _READERS: dict[Format, str] = {"csv": "rocprof_csv", "rocpd": "rocpd", "trace": "torch_trace"}
 
 
 class Run(NamedTuple):
-    profiles: Sequence[Profile]
+    profiles: Sequence["Profile"]
     """No measurement is in two of these profiles."""
     logs: Sequence[Log]
     notes: Sequence[str]
@@ -79,7 +81,8 @@ def _read(
         return Run([], logs, notes), []
     from rocwidgets.profiles.overlap import each_once  # It loads pandas.
 
-    profiles, problems, also_logs = list[Profile](), list[InputError](), list[str]()
+    profiles: list[Profile] = []
+    problems, also_logs = list[InputError](), list[str]()
     for source in sorted([*sources, *opened.values()], key=lambda source: source.name):
         reader = import_module(f"rocwidgets.profiles.readers.{_READERS[source.format]}")
         try:

@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-from dataclasses import replace
 
 import pytest
 
@@ -148,7 +147,7 @@ def test_a_fix_shows_only_where_its_conditions_hold(cause):
             when.from_release and fitting._replace(release=ExactRelease(Release(1, 0))),
             when.before_release and fitting._replace(release=ExactRelease(when.before_release)),
         ]
-        plain = replace(advice, text="Do it.", matching={})
+        plain = advice._replace(text="Do it.", matching={})
         assert plain.applies(fitting, {}), advice.text
         assert not any(plain.applies(context, {}) for context in misfits if context), advice.text
 

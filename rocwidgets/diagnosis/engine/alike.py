@@ -5,7 +5,6 @@ That reading is slow, and 512 ranks can print the same line.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from typing import TypeVar
 
 from rocwidgets.diagnosis.cause import Match
@@ -39,4 +38,4 @@ def look_into(events: Iterable[Event], look: Callable[[Event], T]) -> list[tuple
 def judge_each(events: Iterable[Event], judge: Callable[[Event], Match | None]) -> Iterator[Match]:
     for event, match in look_into(events, judge):
         if match:
-            yield match if match.event is event else replace(match, event=event, also=())
+            yield match if match.event is event else match._replace(event=event, also=())

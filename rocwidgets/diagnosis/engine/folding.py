@@ -70,7 +70,7 @@ def _named(incident: Incident, failures: list[Failure], following: list[Line]) -
     repeats = (each.event.line for each in failures[:_MOST_REPEATS_READ])
     lines = [lead.event.line, *match.also, *following, *filterfalse(incident.is_sentence, repeats)]
     shown = sorted(_one_of_each(lines), key=incident.place)
-    finding = _finding(incident, cause, replace(match, facts=facts | match.facts), lead, failures, shown)
+    finding = _finding(incident, cause, match._replace(facts={**facts, **match.facts}), lead, failures, shown)
     return replace(finding, explanation=f"{match.detail} {cause.about}".strip())
 
 
@@ -88,8 +88,8 @@ def _undetermined(
     root, *rest = _one_of_each(
         [lead.event.line, *roots[: MOST_EVIDENCE // 2], *match.also, *roots, *siblings]
     )
-    cause = replace(
-        undetermined.CAUSE, collect=(), sources=undetermined.CAUSE.sources if symptom.id == "fault" else ()
+    cause = undetermined.CAUSE._replace(
+        collect=(), sources=undetermined.CAUSE.sources if symptom.id == "fault" else ()
     )
     finding = _finding(incident, cause, match, lead, failures, [root, *sorted(rest, key=incident.place)])
     shape = message_shape(root.text)
@@ -117,7 +117,7 @@ def _finding(
 ) -> Finding:
     context = incident.context
     known = {"arch": context.arch, "application": context.application}
-    facts = {name: value for name, value in known.items() if value} | match.facts
+    facts = {name: value for name, value in known.items() if value} | dict(match.facts)
     # The finding is about the lead's node. Another failure on that node may add a fact, such as the GPU.
     for failure in (*reversed(failures), lead):
         facts |= failure.facts if failure.facts.get("host") == lead.facts.get("host") else {}

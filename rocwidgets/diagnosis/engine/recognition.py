@@ -6,7 +6,6 @@ what would otherwise be `undetermined` need not tell those apart themselves.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from rocwidgets.diagnosis.cause import Cause, Match, Root
@@ -84,7 +83,7 @@ def _recognise(incident: Incident, failure: Failure, causes: Sequence[Cause]) ->
             # That the root line has the same cause, or that a mere complaint stopped the run, is inferred.
             is_inferred = not root.is_first or symptom.role == "complaint"
             if is_inferred and best.match.confidence == "certain":
-                return best._replace(match=replace(best.match, confidence="likely"))
+                return best._replace(match=best.match._replace(confidence="likely"))
             return best
     return None
 
@@ -120,11 +119,11 @@ def _yields(cause: Cause, rivals: Sequence[_Named]) -> bool:
 
 
 def _for_alike(match: Match, event: Event) -> Match:
-    return replace(match, event=event, also=())
+    return match._replace(event=event, also=())
 
 
 def _give_cause(failure: Failure, cause: Cause, match: Match) -> None:
     """Makes the recognised line the failure's own, and keeps the old root line as evidence."""
     if match.event is not failure.event:
-        match = replace(match, also=[failure.event.line, *match.also])
+        match = match._replace(also=[failure.event.line, *match.also])
     failure.event, failure.cause, failure.match = match.event, match.variant or cause, match

@@ -13,8 +13,8 @@ from rocwidgets.diagnosis.engine.incident import Incident
 from rocwidgets.diagnosis.engine.symptoms import Symptom
 from rocwidgets.diagnosis.findings import UNDETERMINED, LaunchSubject
 from rocwidgets.diagnosis.windows_exits import windows_exit_in
-from rocwidgets.hip.kernels import readable_name
-from rocwidgets.hip.launching.launch_rules import format_triple
+from rocwidgets.hip.launching.terms import format_triple
+from rocwidgets.hip.mangling import readable_name
 from rocwidgets.logs.readers import hsa
 from rocwidgets.logs.readers.failures import python
 from rocwidgets.logs.readers.hip_errors import status_in

@@ -1,8 +1,8 @@
 """What stopped a job, as one step of the search for its culprit finds it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from rocwidgets.diagnosis.engine.failures import Failure
 from rocwidgets.diagnosis.findings import Confidence
@@ -10,8 +10,7 @@ from rocwidgets.logs.lines import Line
 from rocwidgets.logs.scanning.events import Event
 
 
-@dataclass(frozen=True)
-class Blame:
+class Blame(NamedTuple):
     ranks: list[int]
     """The ranks at fault. Empty where only a node is, or nobody."""
     how: str
@@ -24,7 +23,7 @@ class Blame:
     symptom: str = "process-exit"
     detail: str = ""
     also: Sequence[Line] = ()
-    facts: dict[str, Any] = field(default_factory=dict)
+    facts: Mapping[str, Any] = MappingProxyType({})
     confidence: Confidence = "certain"
     hosts: Sequence[str] = ()
     """The nodes at fault, if any."""

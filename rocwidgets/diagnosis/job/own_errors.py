@@ -4,13 +4,12 @@ from rocwidgets.diagnosis.engine.order import in_order
 from rocwidgets.diagnosis.findings import Confidence
 from rocwidgets.diagnosis.job.blame import Blame
 from rocwidgets.diagnosis.job.nodes import STOPS_RANKS
-from rocwidgets.diagnosis.job.traces import OwnError, Trace, Traces
+from rocwidgets.diagnosis.job.traces import LOST_CONTACT, OwnError, Trace, Traces
 from rocwidgets.logs.readers import launchers
 from rocwidgets.logs.readers.failures import python
 from rocwidgets.logs.readers.launchers import SIGABRT, SIGKILL, SIGNAL_NAMES, Ending
 from rocwidgets.logs.shapes import message_shape
 
-LOST_CONTACT = "lost-contact"
 """The group of causes that a dead peer brings about too."""
 
 _SENT_BY_LAUNCHERS = (1, 2, 13, 15)

@@ -13,6 +13,8 @@ MomentKind = Literal["started", "last line", "error", "waited", "awaited", "ende
 
 @dataclass(frozen=True)
 class Culprit:
+    """A rank or node that stopped the job."""
+
     rank: int | None
     """None where only the node is known."""
     host: str | None
@@ -25,6 +27,8 @@ class Culprit:
 
 @dataclass(frozen=True)
 class Moment:
+    """One point on a rank's timeline."""
+
     kind: MomentKind
     evidence: Evidence
     seconds: float | None = None
@@ -33,6 +37,8 @@ class Moment:
 
 @dataclass(frozen=True)
 class Member:
+    """One rank, with its part in the failure."""
+
     rank: int
     role: Role
     host: str | None = None
@@ -44,6 +50,8 @@ class Member:
 
 @dataclass(frozen=True)
 class Job:
+    """Which ranks stopped the job, and which nodes to take out of service."""
+
     ranks: int
     """How many ranks the job has, at least."""
     verdict: str

@@ -21,6 +21,8 @@ from rocwidgets.logs.readers.launchers import Ending
 from rocwidgets.logs.scanning.events import Event, EventKind
 
 FOLDED = EventKind("folded-by-ray", ["x across cluster]"], limit=1)
+LOST_CONTACT = "lost-contact"
+"""The group of the causes in which a rank cannot reach its peers."""
 TRACE_KINDS = (*launchers.KINDS, *collectives.KINDS, LOST_PEER, LAUNCHERS_REPORT, FOLDED)
 
 # A background thread prints these on a stalled rank too.
@@ -46,6 +48,8 @@ class OwnError(NamedTuple):
 
 @dataclass
 class Trace:
+    """What one rank's lines show of its end."""
+
     errors: list[OwnError] = field(default_factory=list)
     waits: list[Event] = field(default_factory=list)
     """The lines in which the rank says that it waited for another."""

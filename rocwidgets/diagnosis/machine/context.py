@@ -23,7 +23,7 @@ from rocwidgets.logs.readers.gpus import (
     listed_gpus,
 )
 from rocwidgets.logs.scanning.events import Event, EventKind
-from rocwidgets.miopen.files.find_db import target_in_file_name, version_in_file_name
+from rocwidgets.miopen.files.names import target_in_file_name, version_in_file_name
 from rocwidgets.miopen.versions import first_release_with
 
 CONTEXT_KINDS = (

@@ -2,7 +2,6 @@
 
 import re
 import stat
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, get_args
@@ -74,9 +73,9 @@ def parse_rule(text: str, file: str, *, is_sites: bool) -> Cause:
         " ".join(rule.required("title").split()),
         rule.prose("about"),
         stage=rule.text("stage", get_args(Stage)),
-        fixes=list(map(_fix, rule.tables("fixes", _FIX_KEYS))),
-        sources=list(map(link, rule.texts("sources"))),
-        collect=list(map(_probe, rule.tables("collect", ("probe", "purpose", "command", "powershell")))),
+        fixes=tuple(map(_fix, rule.tables("fixes", _FIX_KEYS))),
+        sources=tuple(map(link, rule.texts("sources"))),
+        collect=tuple(map(_probe, rule.tables("collect", ("probe", "purpose", "command", "powershell")))),
         mistaken_for=rule.prose("mistaken_for"),
         explains=rule.texts("explains", symptom_table()),
         reach=rule.text("reach", get_args(Reach)) or "process",
@@ -92,8 +91,7 @@ def parse_rule(text: str, file: str, *, is_sites: bool) -> Cause:
     signs = [_sign(table, cause) for table in rule.tables("signs", _SIGN_KEYS)]
     if is_sites and not signs:
         rule.refuse("signs", "is missing; give at least one [[signs]] with a `contains`")
-    return replace(
-        cause,
+    return cause._replace(
         detect=partial(detect, signs),
         recognise=partial(recognise, [sign for sign in signs if sign.roots]),
         reads=[sign.kind for sign in signs if sign.kind],
@@ -117,7 +115,7 @@ def _sign(table: Table, cause: Cause) -> Sign:
         "title": table.prose("title"),
         "about": table.prose("about"),
         "stage": table.text("stage", get_args(Stage)),
-        "sources": list(map(link, table.texts("sources"))),
+        "sources": tuple(map(link, table.texts("sources"))),
     }
     changes = {key: value for key, value in wording.items() if value}
     roots = table.patterns("root")
@@ -136,8 +134,8 @@ def _sign(table: Table, cause: Cause) -> Sign:
         facts=table.named_texts("facts"),
         severity=table.text("severity", get_args(Severity)),
         confidence=table.text("confidence", get_args(Confidence)) or "certain",
-        fixes=list(map(_fix, table.tables("fixes", _FIX_KEYS))),
-        variant=replace(cause, **changes) if changes else None,
+        fixes=tuple(map(_fix, table.tables("fixes", _FIX_KEYS))),
+        variant=cause._replace(**changes) if changes else None,
     )
 
 
@@ -152,7 +150,7 @@ def _kind(table: Table, name: str) -> EventKind:
     unless = table.pattern("unless")
     return EventKind(
         name,
-        list(dict.fromkeys([*literals, *(re.sub(r"\s+", " ", text) for text in literals)])),
+        tuple(dict.fromkeys([*literals, *(re.sub(r"\s+", " ", text) for text in literals)])),
         pattern=table.pattern("pattern"),
         accept=(lambda match: not re.search(unless, match.string)) if unless else None,
         # Nothing is known of a site's patterns, so they see every line, and all of it.

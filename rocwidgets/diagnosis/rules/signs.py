@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -97,5 +96,5 @@ def recognise(signs: Sequence[Sign], incident: Incident, root: Root) -> Match | 
         if not found or (sign.unless and re.search(sign.unless, root.message.text)):
             continue
         if (support := sign.support_for(incident, root.event)) is not None:
-            return replace(sign.match(incident, root.event, [found, *support]), severity=None)
+            return sign.match(incident, root.event, [found, *support])._replace(severity=None)
     return None

@@ -36,9 +36,10 @@ class Table:
         return value
 
     def text(self, key: str, choices: Collection[str] = ()) -> Any:
+        if key not in self._values:
+            return None
         text = self.value(key, str, "text in quotes")
-        if text is not None:
-            self._check_choice(key, text, choices)
+        self._check_choice(key, text, choices)
         return text
 
     def required(self, key: str, choices: Collection[str] = ()) -> Any:
@@ -46,15 +47,15 @@ class Table:
             self.refuse(key, "is missing")
         return text
 
-    def texts(self, key: str, choices: Collection[str] = ()) -> list[str]:
+    def texts(self, key: str, choices: Collection[str] = ()) -> tuple[str, ...]:
         if (value := self._values.get(key)) is None:
-            return []
+            return ()
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
             self.refuse(key, "must be text in quotes, or a list of such")
         for item in items:
             self._check_choice(key, item, choices)
-        return items
+        return tuple(items)
 
     def prose(self, key: str) -> str:
         return " ".join((self.text(key) or "").split())
@@ -70,7 +71,7 @@ class Table:
         self._check_pattern(key, source or "")
         return source
 
-    def patterns(self, key: str) -> list[str]:
+    def patterns(self, key: str) -> tuple[str, ...]:
         sources = self.texts(key)
         for source in sources:
             self._check_pattern(key, source)
@@ -96,8 +97,10 @@ class Table:
         return self._inner(self.value(key, dict, f"a table, written [{key}]") or {}, keys, key)
 
     def tables(self, key: str, keys: Collection[str]) -> list["Table"]:
+        if key not in self._values:
+            return []
         described = f"a list of tables, each written [[{key}]]"
-        items = self.value(key, list, described) or []
+        items = self.value(key, list, described)
         if not all(isinstance(item, dict) for item in items):
             self.refuse(key, f"must be {described}")
         return [self._inner(item, keys, f"{key}[{number}]") for number, item in enumerate(items, 1)]

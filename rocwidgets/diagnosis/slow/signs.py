@@ -8,7 +8,7 @@ from rocwidgets.common.units import counted
 from rocwidgets.diagnosis.advice import Advice
 from rocwidgets.diagnosis.findings import Finding
 from rocwidgets.diagnosis.slow.finding_writer import FindingWriter, SlowMatch
-from rocwidgets.miopen.workspaces.solvers import TINY_MS
+from rocwidgets.miopen.naive import TINY_MS
 from rocwidgets.profiles import names
 from rocwidgets.profiles.sums.breakdown import (
     Breakdown,

@@ -10,7 +10,8 @@ import msgpack
 
 from rocwidgets.hip.code.elf import check_elf, is_gpu_elf, read_header, read_notes, read_sections
 from rocwidgets.hip.code.file_parts import MAX_READ, DamagedError, Window, section_content
-from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE, Argument, Kernel
+from rocwidgets.hip.kernels import Argument, Kernel
+from rocwidgets.hip.launching.terms import MAX_WORKGROUP_SIZE
 from rocwidgets.hip.targets import TARGET_PATTERN, processor, processors
 
 UNKNOWN_TARGET = "unknown"

@@ -10,7 +10,8 @@ from rocwidgets.common.errors import InputError, unreadable
 from rocwidgets.common.files import StrPath
 from rocwidgets.common.integers import parse_integer
 from rocwidgets.hip.devices import Device, find_device
-from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE, Kernel
+from rocwidgets.hip.kernels import Kernel
+from rocwidgets.hip.launching.terms import MAX_WORKGROUP_SIZE
 from rocwidgets.hip.targets import processors, runs_on
 
 if TYPE_CHECKING:

@@ -12,7 +12,8 @@ from rocwidgets.common.sizes import parse_sizes
 from rocwidgets.hip.devices import Device, find_device
 from rocwidgets.hip.kernels import Kernel
 from rocwidgets.hip.launching import launch_rules as rules
-from rocwidgets.hip.launching.launch_rules import Arguments, Launch, Outcome, Step, Triple
+from rocwidgets.hip.launching.launch_rules import Arguments, Launch, Outcome, Step
+from rocwidgets.hip.launching.terms import GLOBAL_SIZE_LIMIT, WORK_ITEM_API, Triple
 from rocwidgets.hip.releases import DEFAULT_RELEASE, Release, ReleaseLike
 
 LARGEST_INPUT = 2**64
@@ -166,7 +167,7 @@ def check_launch(
 def grid_for(elements: int, block: Triple, api: str) -> Triple:
     """The 1-D grid that gives each element a work-item, in the unit that `api` takes."""
     blocks = ceil_div(elements, max(math.prod(block), 1))
-    return (blocks * block[0], block[1], block[2]) if api == rules.WORK_ITEM_API else (blocks, 1, 1)
+    return (blocks * block[0], block[1], block[2]) if api == WORK_ITEM_API else (blocks, 1, 1)
 
 
 def longest_launch(block: int, bits: int = 32) -> int:
@@ -232,13 +233,13 @@ def _input_notes(launch: Launch) -> Iterator[str]:
         yield f"The LDS of {chip.name} is not in the device table: {chip.max_lds_bytes:,} bytes are assumed."
     if not launch.kernel_fits:
         yield f"The kernel is built for {built_for}, so it would not load on {launch.device.target}."
-    if launch.api != rules.WORK_ITEM_API and max(launch.grid) >= 2**32:
+    if launch.api != WORK_ITEM_API and max(launch.grid) >= 2**32:
         yield "A grid dimension is a 32-bit argument: C would drop this one's top bits before HIP saw it."
 
 
 def _acceptance_notes(launch: Launch) -> Iterator[str]:
     """What could still go wrong with a launch that the rules accept."""
-    sizes = [size % rules.GLOBAL_SIZE_LIMIT for size in launch.global_size]
+    sizes = [size % GLOBAL_SIZE_LIMIT for size in launch.global_size]
     if launch.device.processor.generation >= 12 and sizes[1] > rules.MAX_GFX12_ROWS * launch.block[1]:
         yield "On gfx1201, blocks beyond 65,536 in y were reported to be skipped with no error."
     if launch.is_cooperative:

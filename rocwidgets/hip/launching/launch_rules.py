@@ -14,28 +14,25 @@ from typing import Literal, NamedTuple
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.integers import ceil_div
 from rocwidgets.hip.devices import Device
-from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE, Kernel
+from rocwidgets.hip.kernels import Kernel
 from rocwidgets.hip.launching.occupancy import Occupancy, kernel_occupancy
+from rocwidgets.hip.launching.terms import (
+    ERRORS,
+    GLOBAL_SIZE_LIMIT,
+    MAX_WORKGROUP_SIZE,
+    WORK_ITEM_API,
+    Triple,
+    format_triple,
+)
 from rocwidgets.hip.tables import read_table
 from rocwidgets.hip.targets import runs_on
 
-GLOBAL_SIZE_LIMIT = 2**32
 MAX_GRID_X = 2**31 - 1
 MAX_GFX12_ROWS = 65536
 COLUMNS = ("5.0", "5.5", "5.7", "6.0", "6.3", "6.4", "7", "dev")
-WORK_ITEM_API = "hipExtModuleLaunchKernel"
-ERRORS = {
-    "V": "hipErrorInvalidValue",
-    "C": "hipErrorInvalidConfiguration",
-    "F": "hipErrorLaunchFailure",
-    "T": "hipErrorCooperativeLaunchTooLarge",
-    "M": "hipErrorOutOfMemory",
-    "D": "hipErrorInvalidDeviceFunction",
-}
 _CELL = re.compile(r"(\??)([^>]+)(?:>(\d+))?")
 _WRAPPED_AXES = {"global_size": (0, 1, 2), "global_size_x": (0,), "global_size_yz": (1, 2)}
 
-Triple = tuple[int, int, int]
 Arguments = Literal["params", "extra", "both", "none"]
 
 
@@ -98,12 +95,6 @@ class _Test(NamedTuple):
     fails: bool
     requirement: str
     numbers: str
-
-
-def format_triple(triple: tuple[int, ...]) -> str:
-    """`4,194,304` for a 1-D size, `64 × 4` for a 2-D one."""
-    used = max((axis + 1 for axis, size in enumerate(triple) if size != 1), default=1)
-    return " × ".join(f"{size:,}" for size in triple[:used])
 
 
 @cache

@@ -8,7 +8,8 @@ from rocwidgets.common.errors import InputError
 from rocwidgets.common.integers import ceil_div, parse_integer, round_up
 from rocwidgets.common.result import Result
 from rocwidgets.hip.devices import Device, find_device
-from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE, Kernel
+from rocwidgets.hip.kernels import Kernel
+from rocwidgets.hip.launching.terms import MAX_WORKGROUP_SIZE
 from rocwidgets.hip.targets import Processor, processor
 
 MAX_VGPRS = 256

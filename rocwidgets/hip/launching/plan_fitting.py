@@ -3,16 +3,10 @@
 import math
 from dataclasses import dataclass, replace
 
-from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE
 from rocwidgets.hip.launching.launch import LaunchCheck, check_launch
-from rocwidgets.hip.launching.launch_rules import (
-    MAX_GRID_X,
-    WORK_ITEM_API,
-    Launch,
-    occupancy_of,
-    resident_blocks,
-)
+from rocwidgets.hip.launching.launch_rules import MAX_GRID_X, Launch, occupancy_of, resident_blocks
 from rocwidgets.hip.launching.plans import DEFAULT_BLOCK, Plan, Strategy, plan_within
+from rocwidgets.hip.launching.terms import MAX_WORKGROUP_SIZE, WORK_ITEM_API
 
 _SMALLEST_BLOCK = 64
 

@@ -7,9 +7,9 @@ from typing import Any, Literal, get_args
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.integers import ceil_div, parse_integer
 from rocwidgets.common.result import Result
-from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE
 from rocwidgets.hip.launching.launch import longest_launch
-from rocwidgets.hip.launching.launch_rules import MAX_GRID_X, Triple
+from rocwidgets.hip.launching.launch_rules import MAX_GRID_X
+from rocwidgets.hip.launching.terms import MAX_WORKGROUP_SIZE, Triple
 from rocwidgets.hip.sources import fill_template
 
 # The code indexes with a signed 64-bit integer, and a stride must still fit above the last element.

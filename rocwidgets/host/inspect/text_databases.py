@@ -11,7 +11,7 @@ from rocwidgets.host.inspect.moving_aside import is_system_database, replace_dat
 from rocwidgets.host.inspect.snapshots import CORRUPT, examine_copy
 from rocwidgets.host.inspect.text_files import numbered_lines
 from rocwidgets.miopen.files.find_db import Record, parse_record
-from rocwidgets.miopen.workspaces.solvers import TINY_MS, is_naive
+from rocwidgets.miopen.naive import TINY_MS, is_naive
 
 FIND_DB_SUFFIXES = (".ufdb.txt", ".fdb.txt")
 PERF_DB_SUFFIXES = (".udb.txt", ".updb.txt", ".pdb.txt", ".db.txt")

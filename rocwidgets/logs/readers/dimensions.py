@@ -7,7 +7,7 @@ from itertools import islice
 
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.integers import parse_integer
-from rocwidgets.hip.launching.launch_rules import WORK_ITEM_API, Triple
+from rocwidgets.hip.launching.terms import WORK_ITEM_API, Triple
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.opening.log import Log
 from rocwidgets.logs.readers.hip_trace import TracedLaunch, parse_packet

@@ -73,6 +73,8 @@ NAMED_GPU = EventKind(
 
 @dataclass(frozen=True)
 class Gpu:
+    """A GPU as the log describes it."""
+
     target: str | None
     name: str
     line: Line

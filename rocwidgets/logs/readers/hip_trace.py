@@ -4,7 +4,7 @@ import re
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-from rocwidgets.hip.launching.launch_rules import GLOBAL_SIZE_LIMIT, WORK_ITEM_API, Triple
+from rocwidgets.hip.launching.terms import GLOBAL_SIZE_LIMIT, WORK_ITEM_API, Triple
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.opening.log import Log
 from rocwidgets.logs.scanning.events import Event, EventKind

@@ -32,6 +32,8 @@ _RUN_BEGAN = r"^(?!.*LogCmd).{0,200}MIOpenDriver(?:\.exe)? \w|^\$ |^[\w.-]{1,40}
 
 @dataclass
 class Work:
+    """One thread's last convolution, gathered by reading its lines backwards."""
+
     problem: Convolution | None = None
     on_gemm: bool | None = None
     """Whether an unfolding GEMM solver was the last at work; None where no solver is named."""

@@ -42,6 +42,8 @@ FAILED_HSA_CALL = EventKind(
 
 @dataclass
 class Call:
+    """A call into HSA, as ltrace printed it."""
+
     line: Line
     function: str
     arguments: dict[str, int]

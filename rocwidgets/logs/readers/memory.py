@@ -1,8 +1,8 @@
 """Out-of-memory messages of PyTorch, the HIP runtime, TensorFlow and XLA, and llama.cpp."""
 
 import re
-from dataclasses import dataclass
 from itertools import accumulate, islice
+from typing import NamedTuple
 
 from rocwidgets.common.units import UNITS
 from rocwidgets.logs.lines import Line
@@ -54,14 +54,14 @@ _FIGURES = {
     "reserved": rf"; {_SIZE} reserved in total",
     "allowed": rf"[.;] {_SIZE} allowed",
 }
+_USUAL_SETTING = "PYTORCH_HIP_ALLOC_CONF"
 _ANOTHER_MESSAGE = r"Tried to allocate|Allocation failed"
 _MOST_WRAPPED_LINES = 10
 # A message that ends like this is whole.
 _LAST_WORDS = r"(?:buffer of size \d+|total ?: ?\d+|\)|on device ordinal \d+)$"
 
 
-@dataclass(frozen=True)
-class OutOfMemory:
+class OutOfMemory(NamedTuple):
     """Sizes in bytes, None where the message does not give them."""
 
     event: Event
@@ -73,7 +73,7 @@ class OutOfMemory:
     cached: int | None = None
     """Reserved by the allocator but holding no tensor."""
     allowed: int | None = None
-    setting: str = "PYTORCH_HIP_ALLOC_CONF"
+    setting: str = _USUAL_SETTING
     handled: bool = False
 
     @property
@@ -105,7 +105,7 @@ def out_of_memory(log: Log, event: Event) -> OutOfMemory:
     used = tuple(line for line, start in zip(rest, starts, strict=False) if start < end)
     setting = re.search(r"PYTORCH_(?:HIP_|CUDA_)?ALLOC_CONF", text)
     return OutOfMemory(
-        event, used, **figures, handled=False, setting=setting[0] if setting else OutOfMemory.setting
+        event, used, **figures, handled=False, setting=setting[0] if setting else _USUAL_SETTING
     )
 
 

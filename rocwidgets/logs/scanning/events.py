@@ -63,6 +63,8 @@ class EventKind:
 
 @dataclass(frozen=True, eq=False)
 class Event:
+    """A line that matched a kind, with the process that printed it."""
+
     kind: EventKind
     line: Line
     match: re.Match[str]

@@ -21,6 +21,8 @@ _PREFIX_BYTES = 400
 
 @dataclass(frozen=True, eq=False)
 class Flood:
+    """A shape of line that is now counted and no longer read."""
+
     shape: int
     kinds: Sequence[EventKind]
     variant_of: Callable[[bytes], Hashable]

@@ -22,6 +22,8 @@ _Source = tuple[str, Origin]
 
 @dataclass
 class _Latest:
+    """The last of the repeats that were not kept, and their number."""
+
     line: Line
     origin: Origin
     count: int

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from rocwidgets.common.errors import InputError
 from rocwidgets.common.files import StrPath
 from rocwidgets.hip.devices import Device
-from rocwidgets.hip.kernels import readable_name
 from rocwidgets.hip.launching.launch import LaunchCheck, check_launch
+from rocwidgets.hip.mangling import readable_name
 from rocwidgets.hip.releases import ReleaseLike
 from rocwidgets.logs.readers.hip_trace import TracedLaunch
 from rocwidgets.logs.readers.launches import WORDS, LoggedLaunch, read_launches

@@ -20,6 +20,8 @@ _FFT_TILES = {7: 84, 14: 180}
 
 @dataclass(slots=True)  # A frozen dataclass is slower to make.
 class Size:
+    """A workspace's size, with the formula that gave it."""
+
     bytes: int
     expression: str = "0"
     """With each symbol in braces, so that it prints with names or with numbers."""

@@ -8,9 +8,12 @@ from rocwidgets.common.units import exact_bytes, format_bytes
 from rocwidgets.hip.devices import Device
 from rocwidgets.hip.releases import Release
 from rocwidgets.miopen.convolution import Convolution
-from rocwidgets.miopen.shape import DIRECTIONS, crossed
+from rocwidgets.miopen.shape import DIRECTIONS
 from rocwidgets.miopen.workspaces import gemm, index_limits
-from rocwidgets.miopen.workspaces.resizing import IsSafe, largest_safe, largest_safe_size, tiling
+from rocwidgets.miopen.workspaces.resizing import (
+    IsSafe,
+    smaller_shapes,
+)
 
 Severity = Literal["error", "warning"]
 Kind = Literal["index-overflow", "over-cap", "does-not-fit", "wrong-result"]
@@ -36,23 +39,6 @@ def hazards_of(conv: Convolution, release: Release, device: Device | None = None
 def hazard_kinds(conv: Convolution, release: Release, device: Device | None = None) -> dict[Kind, Severity]:
     """Only the kinds of `hazards_of`. Its search for remedies would be slow over a whole model."""
     return {kind: each.severity(kind) for each in _passes(conv, release, device) for kind in each.kinds()}
-
-
-def smaller_shapes(conv: Convolution, is_safe: IsSafe) -> list[str]:
-    """Sentences that give the largest safe batch, input and tiling, where each exists."""
-    remedies = []
-    if conv.batch > 1 and (batch := largest_safe(conv, "batch", is_safe)):
-        remedies.append(f"Keep the batch at {batch:,} or below.")
-    if size := largest_safe_size(conv, is_safe):
-        remedies.append(f"Keep the input at {crossed(size)} or below.")
-    if strips := tiling(conv, is_safe):
-        axis = f"padded {strips.axis}" if any(conv.padding) else strips.axis
-        spacing = f"overlap by {strips.overlap}" if strips.overlap else f"start {strips.step:,} apart"
-        remedies.append(
-            f"Split the {axis} into {strips.tiles:,} tiles of {strips.size:,} that {spacing}, "
-            "and join the outputs."
-        )
-    return remedies
 
 
 @dataclass(frozen=True)

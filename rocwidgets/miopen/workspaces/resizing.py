@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rocwidgets.common.integers import ceil_div
 from rocwidgets.miopen.convolution import Convolution
-from rocwidgets.miopen.shape import Sizes
+from rocwidgets.miopen.shape import Sizes, crossed
 
 IsSafe = Callable[[Convolution], bool]
 
@@ -87,3 +87,20 @@ def tiling(conv: Convolution, is_safe: IsSafe) -> Tiling | None:
         return None
     step = ceil_div(outputs, tiles) * stride
     return Tiling(axis, tiles, step - stride + reach, step, max(0, reach - stride))
+
+
+def smaller_shapes(conv: Convolution, is_safe: IsSafe) -> list[str]:
+    """Sentences that give the largest safe batch, input and tiling, where each exists."""
+    remedies = []
+    if conv.batch > 1 and (batch := largest_safe(conv, "batch", is_safe)):
+        remedies.append(f"Keep the batch at {batch:,} or below.")
+    if size := largest_safe_size(conv, is_safe):
+        remedies.append(f"Keep the input at {crossed(size)} or below.")
+    if strips := tiling(conv, is_safe):
+        axis = f"padded {strips.axis}" if any(conv.padding) else strips.axis
+        spacing = f"overlap by {strips.overlap}" if strips.overlap else f"start {strips.step:,} apart"
+        remedies.append(
+            f"Split the {axis} into {strips.tiles:,} tiles of {strips.size:,} that {spacing}, "
+            "and join the outputs."
+        )
+    return remedies

@@ -13,10 +13,6 @@ from rocwidgets.miopen.workspaces import formulas as f
 from rocwidgets.miopen.workspaces import gemm
 from rocwidgets.miopen.workspaces.formulas import Formula
 
-NAIVE_PREFIX = "ConvDirectNaiveConv"
-# Below this the naive solver's slowness does not matter.
-TINY_MS = 1.0
-
 _XDLOPS_GPUS = ("gfx908", "gfx90a", "gfx94")
 _COMPOSABLE_KERNEL_GPUS = (*_XDLOPS_GPUS, "gfx950", "gfx1100", "gfx1101", "gfx1102", "gfx115", "gfx12")
 _ALWAYS_ZERO = {
@@ -112,10 +108,6 @@ def solvers() -> dict[str, Solver]:
 def solver_named(name: str) -> Solver | None:
     """Logs give ConvWinoFuryRxS with its tile, which does not change its size."""
     return solvers().get("ConvWinoFuryRxS" if name.startswith("ConvWinoFuryRxS<") else name)
-
-
-def is_naive(solver: str) -> bool:
-    return solver.startswith(NAIVE_PREFIX)
 
 
 def _gemm_solvers() -> Iterator[Solver]:

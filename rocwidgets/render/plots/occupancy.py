@@ -9,8 +9,8 @@ from typing import Any, cast
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.image import imsave
 
-from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE
 from rocwidgets.hip.launching.occupancy import MAX_VGPRS, Occupancy
+from rocwidgets.hip.launching.terms import MAX_WORKGROUP_SIZE
 from rocwidgets.hip.targets import processor
 from rocwidgets.render.figures import COLOURS, CSS_PIXELS_PER_INCH, Picture, canvas
 

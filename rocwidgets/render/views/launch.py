@@ -2,7 +2,8 @@
 
 from rocwidgets.common.units import counted
 from rocwidgets.hip.launching.launch import SOURCES, LaunchCheck
-from rocwidgets.hip.launching.launch_rules import WORK_ITEM_API, Outcome, Step, Triple, format_triple
+from rocwidgets.hip.launching.launch_rules import Outcome, Step
+from rocwidgets.hip.launching.terms import WORK_ITEM_API, Triple, format_triple
 from rocwidgets.render.document import (
     Banner,
     Block,

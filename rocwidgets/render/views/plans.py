@@ -1,9 +1,9 @@
 """A launch plan, with its code."""
 
 from rocwidgets.common.units import counted
-from rocwidgets.hip.launching.launch_rules import WORK_ITEM_API
 from rocwidgets.hip.launching.plan_fitting import FittedPlan
 from rocwidgets.hip.launching.plans import Plan
+from rocwidgets.hip.launching.terms import WORK_ITEM_API
 from rocwidgets.render.document import Banner, Block, Code, Details, Document, Paragraph
 from rocwidgets.render.views import describe
 from rocwidgets.render.views.launch import counted_grid

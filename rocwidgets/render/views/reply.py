@@ -8,7 +8,7 @@ from rocwidgets.common.units import counted
 from rocwidgets.diagnosis.collect import KERNEL_LOG
 from rocwidgets.diagnosis.findings import UNDETERMINED, Diagnosis, Evidence, Finding
 from rocwidgets.diagnosis.wording.sources import label
-from rocwidgets.hip.kernels import readable_name
+from rocwidgets.hip.mangling import readable_name
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.prose import is_sentence, printed_part
 from rocwidgets.render import document as doc

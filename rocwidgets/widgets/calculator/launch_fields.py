@@ -4,7 +4,7 @@ import contextlib
 
 from rocwidgets.common.errors import InputError
 from rocwidgets.hip.launching.launch import parse_dimensions
-from rocwidgets.hip.launching.launch_rules import Triple, format_triple
+from rocwidgets.hip.launching.terms import Triple, format_triple
 from rocwidgets.widgets.calculator import fields
 from rocwidgets.widgets.calculator.fields import Field
 

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from rocwidgets.hip.launching.launch_rules import WORK_ITEM_API
+from rocwidgets.hip.launching.terms import WORK_ITEM_API
 from rocwidgets.profiles.sums.breakdown import ConvolutionTime, KernelTime
 from rocwidgets.widgets.calculator.tasks import Task
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 import rocwidgets as rw
 from rocwidgets.hip.kernels import Kernel
 from rocwidgets.hip.launching.launch import grid_for, longest_launch
-from rocwidgets.hip.launching.launch_rules import ERRORS, apis
+from rocwidgets.hip.launching.launch_rules import apis
+from rocwidgets.hip.launching.terms import ERRORS
 
 CHEVRONS, MODULE, EXT = "<<<>>>", "hipModuleLaunchKernel", "hipExtModuleLaunchKernel"
 COOPERATIVE, MODULE_COOPERATIVE = "hipLaunchCooperativeKernel", "hipModuleLaunchCooperativeKernel"

@@ -1,7 +1,7 @@
 import pytest
 
 import rocwidgets as rw
-from rocwidgets.miopen.workspaces.hazards import smaller_shapes
+from rocwidgets.miopen.workspaces.resizing import smaller_shapes
 from rocwidgets.miopen.workspaces.sizing import size_up
 from tests.support.convolutions import REPORTED
 

@@ -6,7 +6,8 @@ from hypothesis import given, settings
 import rocwidgets as rw
 from rocwidgets.hip.devices import find_device
 from rocwidgets.hip.releases import Release
-from rocwidgets.miopen.files.find_db import parse_record, target_in_file_name
+from rocwidgets.miopen.files.find_db import parse_record
+from rocwidgets.miopen.files.names import target_in_file_name
 from rocwidgets.miopen.workspaces.sizing import size_up
 from rocwidgets.miopen.workspaces.solvers import solvers
 from rocwidgets.miopen.workspaces.workspace import solver_row

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from rocwidgets.diagnosis import collect
@@ -197,8 +196,7 @@ CAUSE = Cause(
     mistaken_for="rocBLAS's message reads like a missing file, but reinstalling the same build brings the "
     "same targets.",
 )
-_NO_DEVICE_PACKAGE = replace(
-    CAUSE,
+_NO_DEVICE_PACKAGE = CAUSE._replace(
     title="The package with this GPU's code is not installed",
     about="AMD's current wheels keep GPU code in `.kpack` archives, which come in one package for each "
     "target.",

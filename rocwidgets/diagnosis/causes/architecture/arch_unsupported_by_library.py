@@ -1,6 +1,5 @@
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from rocwidgets.diagnosis.advice import Advice
@@ -71,14 +70,14 @@ def detect(incident: Incident) -> Iterator[Match]:
             confidence="certain",
             severity="warning" if has_another else None,
             fixes=fixes,
-            variant=replace(_AT_RUN_TIME, fixes=()),
+            variant=_AT_RUN_TIME._replace(fixes=()),
         )
 
 
 def recognise(incident: Incident, root: Root) -> Match | None:
     if found := root.message.search(_LACKING_INSTRUCTIONS):
         about = next((text for word, text in _WHO_HAS.items() if word in found.match.string), CAUSE.about)
-        return _match(incident, root, found, "", replace(_LACKS_AN_INSTRUCTION, about=about))
+        return _match(incident, root, found, "", _LACKS_AN_INSTRUCTION._replace(about=about))
     for library, patterns in _REFUSALS.items():
         if found := root.message.search(patterns):
             is_running = library in ("AITER", "Triton")
@@ -158,13 +157,11 @@ CAUSE = Cause(
     mistaken_for="A binary that merely was not built for the GPU can be rebuilt. A target that the compiler "
     "does not know needs a newer ROCm.",
 )
-_LACKS_AN_INSTRUCTION = replace(
-    CAUSE,
+_LACKS_AN_INSTRUCTION = CAUSE._replace(
     title="The code uses an instruction that this GPU target lacks",
     fixes=[_ONLY_YOUR_GPU, Advice("Otherwise, guard that code by target, or take a revision that does.")],
 )
-_AT_RUN_TIME = replace(
-    CAUSE,
+_AT_RUN_TIME = CAUSE._replace(
     stage="start",
     about="ROCm knows the GPU, but this version of the library leaves it out.",
     fixes=_WITHOUT_A_BUILD,

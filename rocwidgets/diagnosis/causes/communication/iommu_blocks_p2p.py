@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rocwidgets.diagnosis.advice import Advice
 from rocwidgets.diagnosis.cause import Cause, Match, github
@@ -70,8 +69,7 @@ CAUSE = Cause(
     "that.",
     sources=github("ROCm/rccl/issues/1129"),
 )
-_ONLY_AT_RISK = replace(
-    CAUSE,
+_ONLY_AT_RISK = CAUSE._replace(
     title="The kernel was started without `iommu=pt`",
     about="On some machines the IOMMU then blocks transfers between GPUs, and the first collective hangs. "
     "Nothing here shows that it did.",

@@ -11,7 +11,7 @@ from rocwidgets.logs.readers.hip_trace import kernel_in
 from rocwidgets.logs.readers.miopen import NUMBER, convolution_in
 from rocwidgets.logs.scanning.events import Event, EventKind
 from rocwidgets.logs.scanning.triggers import Trigger
-from rocwidgets.miopen.workspaces.solvers import TINY_MS
+from rocwidgets.miopen.naive import TINY_MS
 
 _TINY_FLOPS = 10**8
 _MORE_THAN_A_FIND = 20

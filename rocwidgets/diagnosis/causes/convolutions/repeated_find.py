@@ -41,7 +41,7 @@ def detect(incident: Incident) -> Iterator[Match]:
     """One search can show in several ways. A finding adds its matches' counts, so only the first has one."""
     signs = (_many_searches, _slow_losers, _many_tunings, _slow_compiles)
     for index, match in enumerate(match for sign in signs for match in sign(incident)):
-        yield replace(match, event=replace(match.event, count=0)) if index else match
+        yield match._replace(event=replace(match.event, count=0)) if index else match
 
 
 def _many_searches(incident: Incident) -> Iterator[Match]:
@@ -69,7 +69,7 @@ def _slow_losers(incident: Incident) -> Iterator[Match]:
     stored = _count([event for event in events if "inserted: " in event.message])
     trials = max(stored, _count(events) - stored)
     for match in judge_each(events[:4], partial(_slow_loser, incident)):
-        yield replace(match, event=replace(match.event, count=trials))
+        yield match._replace(event=replace(match.event, count=trials))
 
 
 def _many_tunings(incident: Incident) -> Iterator[Match]:
@@ -86,7 +86,7 @@ def _slow_compiles(incident: Incident) -> Iterator[Match]:
 
 def _slow_loser(incident: Incident, event: Event) -> Match | None:
     from rocwidgets.logs.readers.finds import find_around
-    from rocwidgets.miopen.workspaces.solvers import is_naive
+    from rocwidgets.miopen.naive import is_naive
 
     find, naive_ms = find_around(incident.log_of(event.line), event.line), float(event["ms"])
     timed = [attempt for attempt in find.attempts.values() if attempt.time_ms] if find else []

@@ -39,7 +39,7 @@ def detect(incident: Incident) -> Iterator[Match]:
 
 def _read_around(incident: Incident, event: Event) -> Match:
     from rocwidgets.logs.readers.finds import find_around
-    from rocwidgets.miopen.workspaces.solvers import is_naive
+    from rocwidgets.miopen.naive import is_naive
 
     find = find_around(incident.log_of(event.line), event.line)
     solver = _failed_solver(find, event) if find else None

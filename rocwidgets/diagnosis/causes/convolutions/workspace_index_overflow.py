@@ -22,7 +22,7 @@ from rocwidgets.logs.scanning.events import Event
 from rocwidgets.miopen.convolution import Convolution
 from rocwidgets.miopen.versions import first_release_with
 from rocwidgets.miopen.workspaces import gemm, index_limits
-from rocwidgets.miopen.workspaces.hazards import smaller_shapes
+from rocwidgets.miopen.workspaces.resizing import smaller_shapes
 
 _OLDEST = Release(5, 2)
 _WIDENED_BY = {"5.3": "ROCm/MIOpen#1621", "5.5": "ROCm/MIOpen#1966", "6.2": "ROCm/MIOpen#3099"}

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from rocwidgets.common.integers import ceil_div
@@ -72,7 +71,7 @@ def detect(incident: Incident) -> Iterator[Match]:
         match = shortage_match(
             shortage, detail, also=[*filter(None, [convolution_frame(incident, shortage)])]
         )
-        yield replace(match, facts=match.facts | {"workspace_bytes": shortage.requested})
+        yield match._replace(facts={**match.facts, "workspace_bytes": shortage.requested})
 
 
 CAUSE = Cause(

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from rocwidgets.diagnosis import collect
@@ -65,7 +64,7 @@ def _from_module(incident: Incident, event: Event) -> Match | None:
 def _from_call(incident: Incident, event: Event) -> Match | None:
     calls = ltrace.read_calls([event.line, *incident.after(event.line, 6)])
     if calls and calls[0].function == "hsa_memory_allocate" and calls[0].arguments.get("size") == 0:
-        return replace(_from_trace(event, calls[0], calls), confidence="possible")
+        return _from_trace(event, calls[0], calls)._replace(confidence="possible")
     return None
 
 

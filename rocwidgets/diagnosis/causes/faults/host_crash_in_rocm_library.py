@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 
 from rocwidgets.diagnosis.advice import Advice, fresh_folder
 from rocwidgets.diagnosis.cause import Cause, Match, Root, github
@@ -52,7 +51,7 @@ CAUSE = Cause(
     "That is a crash on the CPU, not a fault of the GPU. The stack says where it happened, but not why.",
     recognise=recognise,
     fixes=[
-        replace(_EMPTY_CACHES, matching={"library": "comgr|MIOpen"}),
+        _EMPTY_CACHES._replace(matching={"library": "comgr|MIOpen"}),
         Advice(
             "If it crashes at its first work on the GPU, hide any integrated GPU with `HIP_VISIBLE_DEVICES`, "
             "and check that the build has your card's target.",

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 from rocwidgets.diagnosis.advice import Advice
@@ -42,7 +41,7 @@ def _match(incident: Incident, event: Event, reason: str) -> Match:
         [last] if last else [],
         {"reason": reason} if reason else {},
         "certain",
-        variant=replace(CAUSE, title=_TITLES.get(reason, CAUSE.title)),
+        variant=CAUSE._replace(title=_TITLES.get(reason, CAUSE.title)),
     )
 
 

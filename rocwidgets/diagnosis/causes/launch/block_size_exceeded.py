@@ -13,7 +13,7 @@ from rocwidgets.diagnosis.causes.launch.shared import (
 )
 from rocwidgets.diagnosis.engine.alike import judge_each
 from rocwidgets.diagnosis.engine.incident import Incident
-from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE
+from rocwidgets.hip.launching.terms import MAX_WORKGROUP_SIZE
 from rocwidgets.hip.targets import processor
 from rocwidgets.logs.scanning.events import Event, EventKind
 

@@ -15,7 +15,7 @@ from rocwidgets.diagnosis.causes.launch.shared import (
 from rocwidgets.diagnosis.engine.alike import judge_each
 from rocwidgets.diagnosis.engine.incident import Incident
 from rocwidgets.diagnosis.findings import LaunchSubject
-from rocwidgets.hip.kernels import MAX_WORKGROUP_SIZE
+from rocwidgets.hip.launching.terms import MAX_WORKGROUP_SIZE
 from rocwidgets.logs.readers.dimensions import element_count, lines_leading_to
 from rocwidgets.logs.readers.hip_errors import status_in
 from rocwidgets.logs.scanning.events import Event, EventKind

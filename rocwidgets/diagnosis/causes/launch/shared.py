@@ -2,20 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rocwidgets.diagnosis.cause import Match
 from rocwidgets.diagnosis.engine.alike import look_into
 from rocwidgets.diagnosis.engine.incident import Incident, shared_analysis
 from rocwidgets.diagnosis.findings import LaunchSubject
 from rocwidgets.hip.devices import Device
-from rocwidgets.hip.launching.launch_rules import ERRORS, Step, format_triple
+from rocwidgets.hip.launching.terms import ERRORS, format_triple
 from rocwidgets.logs.lines import Line
 from rocwidgets.logs.readers import hip_trace
 from rocwidgets.logs.readers.dimensions import lines_leading_to, written_launch
 from rocwidgets.logs.readers.hip_errors import HIP_ERROR, status_in
 from rocwidgets.logs.readers.hip_trace import TracedLaunch
 from rocwidgets.logs.scanning.events import Event
+
+if TYPE_CHECKING:
+    from rocwidgets.hip.launching.launch_rules import Step
 
 LAUNCH_KINDS = (hip_trace.FAILED_RETURN, hip_trace.OVERSIZED_LAUNCH, HIP_ERROR)
 FOLLOWS_A_BAD_LAUNCH = ("launch", "rocm-call", "miopen")
@@ -30,7 +33,7 @@ class BadLaunch(NamedTuple):
     launch: TracedLaunch
     error: str | None
     """What HIP returned; None for a launch that it accepted, or whose return the log lacks."""
-    rule: Step
+    rule: "Step"
     work_items_run: int
 
     def match(self, detail: str = "") -> Match:

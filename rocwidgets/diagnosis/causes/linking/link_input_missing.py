@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from rocwidgets.diagnosis.advice import Advice
 from rocwidgets.diagnosis.cause import Cause, Match, Root, github
 from rocwidgets.diagnosis.engine.incident import Incident
@@ -54,8 +52,7 @@ CAUSE = Cause(
     mistaken_for="A symbol of the project's own points to a stale or incomplete build instead.",
     sources=github("ROCm/TheRock/issues/2284"),
 )
-_DEVICE_CODE = replace(
-    CAUSE,
+_DEVICE_CODE = CAUSE._replace(
     title="The GPU link lacks a device function",
     about="HIP links each file's GPU code by itself, unless told otherwise.",
     fixes=(),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -100,8 +99,8 @@ def shortages(incident: Incident, fits: Callable[[OutOfMemory], bool]) -> Iterat
             yield fitting
             for each in tellings:
                 if each is not fitting:
-                    yield replace(
-                        fitting, event=each.event, wrapped_onto=each.wrapped_onto, handled=each.handled
+                    yield fitting._replace(
+                        event=each.event, wrapped_onto=each.wrapped_onto, handled=each.handled
                     )
 
 
@@ -152,7 +151,7 @@ def _device_shortages(incident: Incident) -> list[list[OutOfMemory]]:
     failures: list[list[OutOfMemory]] = []
     latest: dict[object, list[OutOfMemory]] = {}
     for each in sorted(told, key=lambda each: incident.place(each.event.line)):
-        shortage = replace(each, handled=each.event in recovered)
+        shortage = each._replace(handled=each.event in recovered)
         run, label = (each.event.line.file, each.event.origin.run), each.event.origin.label
         nearby = (latest.get(key) for key in ((run, label), run))
         tellings = next((one for one in nearby if one and _tells_again(one, shortage)), [])

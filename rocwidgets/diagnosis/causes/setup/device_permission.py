@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rocwidgets.diagnosis import collect
 from rocwidgets.diagnosis.advice import Advice
@@ -31,7 +30,7 @@ def detect(incident: Incident) -> Iterator[Match]:
     facts = groups[0].facts if groups else {}
     for event in incident.events(DENIED):
         # No fault of the driver makes the kernel deny access.
-        yield Match(event, facts=facts, confidence="certain", variant=replace(CAUSE, follows=()))
+        yield Match(event, facts=facts, confidence="certain", variant=CAUSE._replace(follows=()))
     # rocminfo warns about the group whenever it fails, and on some systems even when it works.
     if not incident.events(OTHER_ERRNO) and not incident.context.gpus:
         yield from (Match(event, facts=facts) for event in groups)

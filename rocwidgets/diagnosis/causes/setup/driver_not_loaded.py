@@ -1,6 +1,5 @@
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 from rocwidgets.diagnosis import collect
@@ -92,7 +91,7 @@ def recognise(incident: Incident, root: Root) -> Match | None:
     # The package's script does little else than build the module.
     if root.is_first and root.message.search(r"error processing package (?:amdgpu|rock)-dkms \(--configure"):
         is_blocked = incident.near(root.event.line, "dependency problems", after=1)
-        return None if is_blocked else replace(_not_built(incident, root.event), confidence="likely")
+        return None if is_blocked else _not_built(incident, root.event)._replace(confidence="likely")
     return None
 
 
@@ -141,8 +140,7 @@ CAUSE = Cause(
     may_be=lambda incident, _: not incident.events(MODULE_LOADED) and not incident.context.gpus,
     sources=github("ROCm/ROCm/issues/4098"),
 )
-_NOT_BUILT = replace(
-    CAUSE,
+_NOT_BUILT = CAUSE._replace(
     title="The amdgpu driver did not build for this kernel",
     about="`amdgpu-dkms` compiles only against the kernels that its release knows, and this one is usually "
     "newer. The kernel's own amdgpu driver is enough for ROCm on most machines.",
@@ -168,8 +166,7 @@ _NOT_BUILT = replace(
     reach="process",
     sources=github("ROCm/ROCm/issues/4619"),
 )
-_NO_HEADERS = replace(
-    _NOT_BUILT,
+_NO_HEADERS = _NOT_BUILT._replace(
     title="The amdgpu driver cannot be built without the kernel's headers",
     about="DKMS compiles the driver on this machine, against the headers of that very kernel.",
     fixes=[

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rocwidgets.diagnosis import collect
 from rocwidgets.diagnosis.advice import Advice
@@ -74,8 +73,7 @@ CAUSE = Cause(
     sources=github("ROCm/ROCm/issues/2232", "ROCm/ROCm/issues/4383"),
     mistaken_for="A GPU that the driver knows, but that a program was not built for, is a missing target.",
 )
-_DROPPED = replace(
-    CAUSE,
+_DROPPED = CAUSE._replace(
     title="ROCm 7 refuses a GPU of this age",
     about="It dropped gfx803 and older.",
     fixes=[

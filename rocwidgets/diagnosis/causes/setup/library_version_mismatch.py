@@ -1,6 +1,5 @@
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 
 from rocwidgets.diagnosis import collect
@@ -8,7 +7,7 @@ from rocwidgets.diagnosis.advice import Advice
 from rocwidgets.diagnosis.cause import Cause, Match, github
 from rocwidgets.diagnosis.conditions import Conditions
 from rocwidgets.diagnosis.engine.incident import Incident
-from rocwidgets.hip.kernels import readable_name
+from rocwidgets.hip.mangling import readable_name
 from rocwidgets.logs.scanning.events import Event, EventKind
 from rocwidgets.logs.scanning.triggers import Trigger
 
@@ -119,16 +118,14 @@ CAUSE = Cause(
 )
 # By how the missing symbol or version starts.
 _FORMS = {
-    ("GLIBC_",): replace(
-        CAUSE,
+    ("GLIBC_",): CAUSE._replace(
         title="The program needs a newer C library than this system has",
         about="It was built on a newer distribution. glibc cannot be upgraded by itself.",
         fixes=[Advice("Use the build for this distribution, a newer distribution, or a container.")],
         collect=[collect.SYSTEM],
         sources=github("ROCm/ROCm/issues/1207"),
     ),
-    ("GLIBCXX_", "CXXABI_"): replace(
-        CAUSE,
+    ("GLIBCXX_", "CXXABI_"): CAUSE._replace(
         title="The C++ library that was loaded is too old",
         about="An environment's own `libstdc++` often hides the system's newer one.",
         fixes=[
@@ -146,8 +143,7 @@ _FORMS = {
         collect=[collect.SYSTEM],
         sources=(),
     ),
-    ("Py", "_Py"): replace(
-        CAUSE,
+    ("Py", "_Py"): CAUSE._replace(
         title="The library was built for another version of Python",
         about="It calls a function that this Python does not have.",
         fixes=[Advice("Use the Python that the package was built for, or install the build for this one.")],

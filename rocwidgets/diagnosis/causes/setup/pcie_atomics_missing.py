@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 from rocwidgets.diagnosis import collect
 from rocwidgets.diagnosis.advice import Advice
@@ -70,4 +69,4 @@ CAUSE = Cause(
     sources=github("ROCm/ROCm/issues/2429"),
     mistaken_for="`PCIE atomic ops is not supported` alone in `dmesg` is harmless on most cards.",
 )
-_AT_A_LAUNCH = replace(CAUSE, stage="run", explains=["rocm-call", "launch"], reach="process")
+_AT_A_LAUNCH = CAUSE._replace(stage="run", explains=["rocm-call", "launch"], reach="process")

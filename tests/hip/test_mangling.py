@@ -1,6 +1,6 @@
 import pytest
 
-from rocwidgets.hip.kernels import readable_name
+from rocwidgets.hip.mangling import readable_name
 
 
 @pytest.mark.parametrize(
