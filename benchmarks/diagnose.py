@@ -19,7 +19,7 @@ Command = Sequence[str | Path]
 
 DIAGNOSE = [sys.executable, "-m", "rocwidgets", "diagnose"]
 ROUNDS = 5
-SHORT_RUNS = 15
+SHORT_RUNS = 101
 ADDED_RULES = 100
 RANKS = 200
 RANK_BYTES = 109_000
@@ -57,12 +57,17 @@ def rank_files_row(folder: Path) -> str:
     return _row(f"{RANKS} failed ranks' files of {RANK_BYTES // 1000} kB, to the same joined: CPU", *cells)
 
 
-def short_log_row(folder: Path) -> str:
-    commands = _with_both_catalogues(bundled("data") / "im2col-overflow.log", folder)
-    medians = [statistics.median(cost_of(each, (1,)).seconds for _ in range(SHORT_RUNS)) for each in commands]
-    return _row(
-        f"A short log, start-up included: median of {SHORT_RUNS}", *(f"{each:.2f} s" for each in medians)
-    )
+def short_log_table(folder: Path) -> str:
+    log = bundled("data") / "im2col-overflow.log"
+    commands = [*_with_both_catalogues(log, folder), ["lnav", "-n", "-q", log], [sys.executable, "-c", ""]]
+    titles = ["`diagnose`", f"With {ADDED_RULES} more rules", "lnav", "Python, doing nothing"]
+    rounds = [[cost_of(command, (0, 1)).seconds for command in commands] for _ in range(SHORT_RUNS)]
+    rows = [
+        _row(title, *(f"{each:.2f} s" for each in (statistics.median(times), min(times), max(times))))
+        for title, times in zip(titles, zip(*rounds, strict=True), strict=True)
+    ]
+    head = _row(f"A short log, {SHORT_RUNS} times in turns", "Median", "Quickest", "Slowest")
+    return "\n".join([head, "|---|--:|--:|--:|", *rows])
 
 
 def _row(*cells: str) -> str:
@@ -96,8 +101,9 @@ def main() -> None:
         os.environ["HOME"] = scratch  # lnav writes its settings there.
         folder = Path(scratch)
         write_rules(ADDED_RULES, folder / "rules")
+        print(short_log_table(folder), end="\n\n")
         print(f"| Input | `diagnose` | {grown} |\n|---|--:|--:|")
-        print(short_log_row(folder), rank_files_row(folder), "", sep="\n", flush=True)
+        print(rank_files_row(folder), "", sep="\n", flush=True)
         print(f"| Log | Size | `rg -c -F`: CPU | `diagnose`: CPU, peak, ratio | {grown} | lnav: CPU, peak |")
         print("|---|--:|--:|--:|--:|--:|")
         for kind in KINDS.values():
