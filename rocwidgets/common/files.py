@@ -13,12 +13,19 @@ StrPath = str | os.PathLike[str]
 _PACKAGE = Path(__file__).resolve().parent.parent
 
 
+def path_name(path: StrPath, field: str | None = None) -> str:
+    """The path as text. Whatever else was given in its place is refused."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"give a file's path, not {path!r:.60}", field)
+    return os.fspath(path)
+
+
 def path_names(paths: Iterable[StrPath]) -> list[str]:
     """The paths as text. A list given in the place of one path is refused."""
     paths = list(paths)
-    if not all(isinstance(path, str | os.PathLike) for path in paths):
+    if any(isinstance(path, list | tuple | set | Iterator) for path in paths):
         raise InputError("give each file as an argument of its own, as in diagnose(*files)")
-    return [os.fspath(path) for path in paths]
+    return list(map(path_name, paths))
 
 
 def bundled(folder: Literal["notebooks", "data"]) -> Path:

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from rocwidgets.common.errors import InputError, unreadable
-from rocwidgets.common.files import StrPath
+from rocwidgets.common.files import StrPath, path_name
 from rocwidgets.diagnosis.inspected import InspectedFile, Inspection
 from rocwidgets.hip.devices import Device, find_device
 from rocwidgets.host.inspect import cached_objects, folders
@@ -24,7 +24,8 @@ def inspect(path: StrPath | None = None, *, device: Device | str | None = None) 
     target = None if device is None else find_device(device).target
     if path is None:
         return _inspect_own_folders(target)
-    if not os.fspath(path) or "\0" in os.fspath(path):
+    name = path_name(path, "path")
+    if not name or "\0" in name:
         raise InputError("path: give a file or a folder, or leave it out for MIOpen's own folders", "path")
     place = Path(os.path.expanduser(path))  # noqa: PTH111 - Path.expanduser raises for an unknown user
     try:

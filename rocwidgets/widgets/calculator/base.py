@@ -2,7 +2,6 @@
 
 import base64
 import itertools
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import traitlets
 
 from rocwidgets.common.errors import InputError
+from rocwidgets.common.files import path_name
 from rocwidgets.render.document import Banner, Document, Paragraph, printable
 from rocwidgets.render.html import to_html
 from rocwidgets.widgets.calculator.fields import Choices, Field, Section, with_label
@@ -148,7 +148,9 @@ class Calculator(StaticFaces, LiveWidget):
         self.__dict__ = dict(attributes)
 
     def _accept(self, changes: Mapping[str, Any]) -> None:
-        paths = {name: os.fspath(changes[name] or "").strip() for name in _PATH_SETTINGS & changes.keys()}
+        paths = {
+            name: path_name(changes[name] or "", name).strip() for name in _PATH_SETTINGS & changes.keys()
+        }
         self._calculate({**changes, **{name: locate(path, name) for name, path in paths.items() if path}})
         self._unaccepted, self._errors, self._caption = {}, {}, ""
         self._revision = next(self._revisions)

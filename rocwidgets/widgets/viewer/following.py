@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rocwidgets.common.errors import InputError
+from rocwidgets.common.files import path_name
 from rocwidgets.diagnosis.catalogue import Catalogue
 from rocwidgets.diagnosis.engine.diagnose import kinds_to_scan, reason
 from rocwidgets.diagnosis.engine.incident import Incident
@@ -84,6 +85,6 @@ def growing_path(source: Source) -> str | None:
     try:
         path = locate(source)
     except InputError:  # A job that is still queued has written nothing.
-        path = os.fspath(source)
+        path = path_name(source)
     is_to_come = path.isprintable() and not os.path.lexists(path)
     return path if path and (is_to_come or Path(path).is_file() or Path(path).is_dir()) else None
