@@ -23,6 +23,7 @@ _AMD = (
     r"|rocblas|/dev/kfd|kfd kfd|Radeon|Instinct|by GPU node|libroc(?!ks)|libhip|libhsa|amdhip|rccl|RCCL"
     r"|amdgcn|hipify/|hipcc|[/\\]hip[/\\]"
     r"|hipblas|ZLUDA|Zluda|amdsmi|amd-smi|Device-side assertion `"
+    r'|"performance_configs"|"find_time_conv_ms"'  # MIOpen's JSON log never names it.
 )
 AMD = mark(
     "amd",
@@ -63,6 +64,7 @@ AMD = mark(
         "/hip/",
         "\\hip\\",
         *("hipblas", "ZLUDA", "Zluda", "amdsmi", "amd-smi", "Device-side assertion `"),
+        *('"performance_configs"', '"find_time_conv_ms"'),
     ],
     pattern=r"^.",
     accept=lambda match: re.search(_AMD, re.sub(_NO_SIGN_OF_AMD, "", match.string)),

@@ -79,6 +79,10 @@ JSON_LOG = [
 ]
 
 
+def test_a_json_log_alone_is_known_as_miopens():
+    assert rw.diagnose(text="\n".join(JSON_LOG[1:])).notes == []
+
+
 def test_a_json_log_with_a_line_longer_than_other_readers_see():
     assert len(JSON_LOG[0]) > 30_000
     result = rw.timings(text="\n".join(JSON_LOG))
