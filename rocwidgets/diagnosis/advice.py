@@ -111,6 +111,12 @@ BYPASS_MIOPEN = Advice(
 FAST_FIND = Advice(
     "Let MIOpen choose without timing each solver.", "ROCm/MIOpen#3957", env={"MIOPEN_FIND_MODE": "FAST"}
 )
+# ROCm/ROCm#6178 reports it of 7.2.
+WITHOUT_A_POOL = Advice(
+    "Try `hipMalloc` in place of `{{pool_call}}`. In ROCm 6.3 and 7.2, HIP's memory pools have refused "
+    "requests that `hipMalloc` served.",
+    "ROCm/hip#3775",
+)
 NO_GEMM = Advice("Turn the GEMM solvers off, so that another runs.", env={"MIOPEN_DEBUG_CONV_GEMM": "0"})
 
 

@@ -165,7 +165,9 @@ def _quotes_in_a_sentence(event: Event) -> bool:
 
 def _is_source_code(event: Event, before: str, earlier: Iterator[Line]) -> bool:
     line = event.line
-    if re.match(_SOURCE_CODE, re.sub(_DIFF_OR_GREP, "", line.message)) or re.search(_COMPILER_QUOTES, before):
+    # A macro's lines end in a backslash.
+    code = re.sub(_DIFF_OR_GREP, "", line.message).removesuffix(" \\")
+    if re.match(_SOURCE_CODE, code) or re.search(_COMPILER_QUOTES, before):
         return True
     if line.indent < 4:
         return False

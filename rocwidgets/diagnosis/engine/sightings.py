@@ -89,7 +89,17 @@ def find_sightings(incident: Incident) -> Sightings:
             found.dismissed[line] = dismissal
         else:
             found.open[line] = sighting
+    for line in _stacks_that_add_nothing(incident, found.open):
+        del found.open[line]
+        found.dismissed[line] = "quoted"
     return found
+
+
+def _stacks_that_add_nothing(incident: Incident, sightings: dict[Line, Sighting]) -> list[Line]:
+    """A debugger's stack is a failure only where no line says more, and no breakpoint stopped the process."""
+    stacks = [line for line, each in sightings.items() if each.event.kind is endings.DEBUGGERS_STACK]
+    others = [each for each in sightings.values() if each.symptom.role != "complaint"]
+    return stacks if len(others) > len(stacks) or incident.all_events(endings.BREAKPOINT) else []
 
 
 def _symptom_of(event: Event) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from rocwidgets.common.units import counted
 from rocwidgets.diagnosis import collect
-from rocwidgets.diagnosis.advice import Advice
+from rocwidgets.diagnosis.advice import WITHOUT_A_POOL, Advice
 from rocwidgets.diagnosis.cause import Cause, Match, github
 from rocwidgets.diagnosis.conditions import BUILT_ON_PYTORCH, Conditions
 from rocwidgets.diagnosis.engine.failures import Failure
@@ -19,6 +19,7 @@ from rocwidgets.logs.readers import hsa
 from rocwidgets.logs.readers.failures import python
 from rocwidgets.logs.readers.hip_errors import status_in
 from rocwidgets.logs.readers.hip_trace import last_dispatch
+from rocwidgets.logs.readers.memory import pool_call_in
 from rocwidgets.logs.scanning.events import Event
 from rocwidgets.logs.shapes import message_shape
 
@@ -34,7 +35,8 @@ CAUSE = Cause(
             "release. Its wheels bring their own ROCm libraries, and the profiler loads the system's too.",
             when=Conditions(applications=BUILT_ON_PYTORCH, marks=["profiler"]),
             matching={"symptom": "no-device|load-error|crash"},
-        )
+        ),
+        WITHOUT_A_POOL,
     ],
     collect=(collect.CAPTURE,),
     sources=github("ROCm/ROCm/issues/6336", "ROCm/ROCm/issues/5555"),
@@ -106,6 +108,8 @@ def _what_is_known(
     facts: dict[str, Any] = {}
     if symptom.is_rocms and (status := status_in(event.message)):
         sentences.append(f"HIP returned {status.name} ({status.code}).")
+    if symptom.id == "memory" and (call := pool_call_in(event.message)):
+        facts["pool_call"] = call
     if ending := windows_exit_in(event.message):
         sentences.append(f"On Windows, {ending.code:#x} means that {ending.message}.")
     for fault in (

@@ -116,3 +116,9 @@ def _size(match: re.Match[str] | None) -> int | None:
     whole, _, fraction = number.replace(",", "").partition(".")
     scale: int = 10 ** len(fraction)
     return int(whole + fraction) * UNITS.get(unit.replace("EB", "EiB"), 1) // scale
+
+
+def pool_call_in(message: str) -> str | None:
+    """The function that a message names, if it allocates from one of HIP's memory pools."""
+    call = re.search(r"\bhipMalloc(?:FromPool)?Async\b", message)
+    return call[0] if call else None

@@ -60,3 +60,50 @@ def test_a_thousand_exceptions_in_a_row_follow_from_the_first():
     words = ("".join(letters) for letters in itertools.product("klmnopqrstu", repeat=3))
     (finding,) = rw.diagnose(text="".join(f"RuntimeError: no {word}\n" for word in words)).findings
     assert (finding.evidence[0].text, finding.consequences[0].line > 1) == ("RuntimeError: no kkk", True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Breakpoint 1, step (n=3) at main.c:4\n(gdb) bt\n#0  step (n=3) at main.c:4",
+        'Thread 2 "solver" hit Breakpoint 2.1, step () at a.c:4\n#0  0x000055d0c2a0c002 in step () at a.c:4',
+        "    #0 0x55d0c2a0c002 in step(int) /src/main.cpp:4:1",
+        "    #0 0x55d0c2a0c002 in malloc (/opt/site/bin/solver+0x4c002) (BuildId: 1f2e)",
+        "GPU #0 ready (64 GiB) at 0000:c1:00.0",
+        '#0 building with "default" instance using docker driver',
+    ],
+)
+def test_what_only_looks_like_a_stopped_process_is_no_failure(text):
+    diagnosis = rw.diagnose(text=text)
+    assert (diagnosis.findings, diagnosis.unexplained) == ([], [])
+
+
+def test_a_debuggers_stack_adds_no_finding_to_a_named_cause():
+    text = "#0  0x000055d0c2a0c002 in step () at a.c:4\nRuntimeError: HIP error: invalid device function"
+    assert [finding.cause for finding in rw.diagnose(text=text).findings] == ["arch-not-in-binary"]
+
+
+@pytest.mark.parametrize(
+    ("line", "call"),
+    [
+        ("[hipMallocAsync]   out of memory", "hipMallocAsync"),
+        ("hipMallocFromPoolAsync(&p, n, pool, 0) error( hipErrorOutOfMemory)", "hipMallocFromPoolAsync"),
+        ("[hipMalloc]   out of memory", None),
+    ],
+)
+def test_only_a_pools_refusal_is_told_to_try_the_plain_allocator(line, call):
+    (finding,) = rw.diagnose(text=line).findings
+    assert (finding.confidence, finding.facts.get("pool_call")) == ("possible", call)
+    assert any(f"in place of `{call}`" in fix.text for fix in finding.fixes) == bool(call)
+
+
+def test_an_allocation_with_no_figures_leaves_a_spurious_refusal_open():
+    (finding,) = rw.diagnose(text="[hipMallocAsync]   out of memory").findings
+    assert (finding.facts["symptom"], finding.candidates) == ("memory", ["spurious-out-of-memory"])
+
+
+def test_a_line_of_a_macro_is_source_code():
+    diagnosis = rw.diagnose(
+        text='#define CHECK(e) \\\n    printf("FAIL: %s", text_of(e));  \\\n    done = 1\n'
+    )
+    assert (diagnosis.findings, diagnosis.unexplained) == ([], [])

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from rocwidgets.diagnosis import collect
-from rocwidgets.diagnosis.advice import Advice
+from rocwidgets.diagnosis.advice import WITHOUT_A_POOL, Advice
 from rocwidgets.diagnosis.application_advice import USE_LESS_MEMORY
 from rocwidgets.diagnosis.cause import Cause, Match, github
 from rocwidgets.diagnosis.causes.memory.shared import (
@@ -28,7 +28,10 @@ def detect(incident: Incident) -> Iterator[Match]:
         if shortage.allocated is not None:
             detail += f" Live tensors hold {size(shortage.allocated)}."
         has_figures = shortage.total is not None or bool(shortage.requested)
-        yield shortage_match(shortage, detail, confidence="likely" if has_figures else "possible")
+        fixes = [WITHOUT_A_POOL] if shortage.free is None else []
+        yield shortage_match(
+            shortage, detail, confidence="likely" if has_figures else "possible", fixes=fixes
+        )
 
 
 CAUSE = Cause(
@@ -44,6 +47,7 @@ CAUSE = Cause(
             "Quantise the model, or spread it over more GPUs.", when=only_for("pytorch", "jax", "tensorflow")
         ),
     ],
+    special_fixes=[WITHOUT_A_POOL],
     collect=[collect.MEMORY_USERS],
     explains=FOLLOWS_A_SHORTAGE,
     echoes=ALLOCATION_FAILURES,

@@ -18,7 +18,7 @@ from rocwidgets.logs.lines import Line
 from rocwidgets.logs.readers.hip_errors import HIP_ERROR
 from rocwidgets.logs.readers.hip_trace import FAILED_RETURN, failed_call
 from rocwidgets.logs.readers.julia import JULIA_ERROR, julia_error
-from rocwidgets.logs.readers.memory import OUT_OF_MEMORY, OutOfMemory, out_of_memory
+from rocwidgets.logs.readers.memory import OUT_OF_MEMORY, OutOfMemory, out_of_memory, pool_call_in
 from rocwidgets.logs.scanning.events import Event
 
 HOST_REQUEST_KINDS = (HIP_ERROR, FAILED_RETURN, JULIA_ERROR)
@@ -113,6 +113,7 @@ def shortage_match(
     fixes: Sequence[Advice] = (),
 ) -> Match:
     figures = {fact: getattr(shortage, name) for name, fact in _FACT_NAMES.items()}
+    figures["pool_call"] = pool_call_in(shortage.event.message)
     facts = {fact: value for fact, value in figures.items() if value is not None}
     if shortage.handled:
         detail += " The program got over it and went on."

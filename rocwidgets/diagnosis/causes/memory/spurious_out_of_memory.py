@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from rocwidgets.common.units import GIB, MIB
 from rocwidgets.diagnosis import collect
-from rocwidgets.diagnosis.advice import Advice
+from rocwidgets.diagnosis.advice import WITHOUT_A_POOL, Advice
 from rocwidgets.diagnosis.cause import Cause, Match, github
 from rocwidgets.diagnosis.causes.memory.shared import (
     ALLOCATION_FAILURES,
@@ -76,6 +76,7 @@ CAUSE = Cause(
     detect=detect,
     reads=[*SHORTAGE_KINDS, CARD_SIZE, EARLIER_ALLOCATION],
     fixes=[
+        WITHOUT_A_POOL,
         Advice("Update the driver and ROCm."),
         Advice("Split very large allocations into several.", matching={"requested_bytes": r"\d{10}"}),
     ],

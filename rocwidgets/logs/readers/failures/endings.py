@@ -1,6 +1,7 @@
 """How a process ends badly: a failed check, a signal, an exit code, or a loader that never starts it."""
 
 from rocwidgets.logs.readers.failures.common import one_line
+from rocwidgets.logs.scanning.triggers import Trigger
 
 _WINDOWS_CRASH = r"(?i:0xc0000(?:005|409|374|135|139|01d|0fd)|0xe06d7363)|\b32212\d{5}\b|-10737\d{5}\b"
 
@@ -77,6 +78,14 @@ CRASH = one_line(
 )
 # Blender's crash file names no signal.
 CRASH_FILE = one_line("crash", ["# backtrace"], pattern=r"^# backtrace$")
+# gdb's innermost frame. A sanitizer's, which may only warn, has no space before the arguments.
+DEBUGGERS_STACK = one_line(
+    "debuggers-stack",
+    [Trigger("#0 ", r" ?\S+ (?:in |\()")],
+    pattern=r"^#0 (?:0x[\da-f]{8,16} in .{1,600} \((?!/|\S+\+0x|BuildId)"
+    r"|\S.{0,600} \(.{0,600}\) (?:at|from) \S)",
+)
+BREAKPOINT = one_line("harmless", ["reakpoint "], pattern=r"\b[Bb]reakpoint \d[\d.]{0,8}, ")
 KILLED = one_line(
     "killed",
     [
@@ -178,6 +187,8 @@ KINDS = (
     UNCAUGHT,
     CRASH,
     CRASH_FILE,
+    DEBUGGERS_STACK,
+    BREAKPOINT,
     KILLED,
     LOADER_ERROR,
     EXIT,

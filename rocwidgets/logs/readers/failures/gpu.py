@@ -35,9 +35,16 @@ NO_OPENCL_PLATFORM = one_line(
 CPU_AGENT = one_line("only-the-cpu", ["Device Type: "], pattern=r"^Device Type: CPU$", limit=1)
 SMI_FAILURE = one_line(
     "smi-failure",
-    ["SMI_STATUS_", "Expected integer value from monitor"],
-    pattern=r"\b(?:AMD|R)SMI_STATUS_(?!SUCCESS|NOT_SUPPORTED)[A-Z_]{1,40}(?![\w;])"
-    r"|Expected integer value from monitor",
+    ["SMI_STATUS_"],
+    pattern=r"\b(?:AMD|R)SMI_STATUS_(?!SUCCESS|NOT_SUPPORTED)[A-Z_]{1,40}(?![\w;])",
+)
+# A program's own check prints the call's name and HIP's sentence, with no word such as "error".
+REFUSED_ALLOCATION = one_line(
+    "memory",
+    ["out of memory"],
+    pattern=r"\bhip\w{0,20}(?:Malloc|Alloc)\w{0,20}(?:\(.{0,200}\))?[\]: =>-]{1,8}"
+    r"(?:(?:failed|returned)(?: with)?:? )?['\"]?out of memory['\".]{0,2}$",
+    sees_prefixes=True,
 )
 LIBRARY_STATUS = EventKind(
     "rocm-call",
@@ -98,6 +105,7 @@ KINDS = (
     NO_OPENCL_PLATFORM,
     CPU_AGENT,
     SMI_FAILURE,
+    REFUSED_ALLOCATION,
     LIBRARY_STATUS,
     RUNTIME_ABORT,
     DRIVER_FAILURE,
