@@ -74,7 +74,12 @@ def statuses_numbered(code: int, family: str | None = None) -> list[Status]:
 
 def hip_status_in(text: str) -> Status | None:
     """The HIP failure whose message `text` starts with. Where two codes share one, the lower wins."""
-    return next((status for sentence, status in _hip_sentences() if text.startswith(sentence)), None)
+    # A person who types the message again may start it with a capital.
+    texts = (text, text[:1].lower() + text[1:])
+    return next(
+        (status for sentence, status in _hip_sentences() if any(each.startswith(sentence) for each in texts)),
+        None,
+    )
 
 
 @cache

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterator, Sequence
 from copy import copy
 from functools import wraps
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, NamedTuple, TypeVar
 
 from rocwidgets.diagnosis.machine.context import CONTEXT_KINDS, read_context
@@ -16,6 +16,7 @@ from rocwidgets.logs.origins.file_names import file_origins
 from rocwidgets.logs.prose import FENCE, REPORT_KINDS, Voice, is_sentence, voice_of
 from rocwidgets.logs.readers.hip_errors import HIP_ERROR, status_in
 from rocwidgets.logs.readers.hsa import HSA_ERROR
+from rocwidgets.logs.readers.prompts import COMMAND
 from rocwidgets.logs.scanning.events import Event, EventKind
 from rocwidgets.logs.scanning.scanner import Scanner
 
@@ -148,6 +149,18 @@ class Incident:
         """The line among its neighbours of the same process."""
         earlier = list(self.before(line, before))[::-1]
         return JoinedLines([*earlier, line, *self.after(line, after)])
+
+    def output_around(self, line: Line, most: int) -> JoinedLines:
+        """Like `around`, but only from the command that printed the line to the end of its output."""
+        earlier = []
+        for each in self.before(line, most):
+            earlier.append(each)
+            if COMMAND.match(each):
+                break
+        later = takewhile(
+            lambda each: not COMMAND.match(each) and not FENCE.match(each), self.after(line, most)
+        )
+        return JoinedLines([*reversed(earlier), line, *later])
 
 
 def shared_analysis(analysis: Callable[[Incident], T]) -> Callable[[Incident], T]:

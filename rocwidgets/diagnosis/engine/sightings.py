@@ -96,10 +96,15 @@ def find_sightings(incident: Incident) -> Sightings:
 
 
 def _stacks_that_add_nothing(incident: Incident, sightings: dict[Line, Sighting]) -> list[Line]:
-    """A debugger's stack is a failure only where no line says more, and no breakpoint stopped the process."""
-    stacks = [line for line, each in sightings.items() if each.event.kind is endings.DEBUGGERS_STACK]
-    others = [each for each in sightings.values() if each.symptom.role != "complaint"]
-    return stacks if len(others) > len(stacks) or incident.all_events(endings.BREAKPOINT) else []
+    """A debugger's stack is a failure only if nothing in its run says more, not even a breakpoint."""
+    stacks, telling = [], list(incident.all_events(endings.BREAKPOINT))
+    for symptom, event in sightings.values():
+        if event.kind is endings.DEBUGGERS_STACK:
+            stacks.append(event)
+        elif symptom.role != "complaint":
+            telling.append(event)
+    runs = {(event.line.file, event.origin.run) for event in telling}
+    return [event.line for event in stacks if (event.line.file, event.origin.run) in runs]
 
 
 def _symptom_of(event: Event) -> str:
@@ -177,6 +182,9 @@ def _excused_by_surroundings(incident: Incident) -> Iterator[tuple[Line, Dismiss
         yield event.line, "recovered"
     for event in incident.events(gpu.CPU_AGENT):
         if incident.context.gpus or not gpu.lists_no_gpu(incident.log_of(event.line), event.line):
+            yield event.line, "harmless"
+    for event in incident.events(gpu.NO_OPENCL_DEVICE):
+        if not gpu.is_of_amds_platform(incident.log_of(event.line), event.line):
             yield event.line, "harmless"
     for event in incident.events(builds.CMAKE_WARNING):
         for line in builds.cmake_message(incident.log_of(event.line), event.line):

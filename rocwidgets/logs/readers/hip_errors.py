@@ -36,7 +36,7 @@ _LABELS = (
 )
 _NAME = r"\b(?:hipError(?!_t)[A-Z]\w+|HIP_ERROR_\w+)"
 _NUMBER = r"(?:hipError_t\(|\[HIP\]:? Code: |(?:HIP|hip|CUDA) (?:error|failure):? \(?)(\d{1,4})\b"
-_LABEL = rf"(?:{'|'.join(_LABELS)})[^a-z]{{1,8}}"
+_LABEL = rf"(?:{'|'.join(_LABELS)})[^a-z]{{1,8}}?(?=[A-Z]?[a-z])"
 _MOST_LABELS = 8
 # Source code, a table of names, and what a test expects.
 _ONLY_NAMED = (

@@ -107,3 +107,25 @@ def test_a_line_of_a_macro_is_source_code():
         text='#define CHECK(e) \\\n    printf("FAIL: %s", text_of(e));  \\\n    done = 1\n'
     )
     assert (diagnosis.findings, diagnosis.unexplained) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("platform", "symptoms"), [("AMD Accelerated Parallel Processing", ["no-device"]), ("Clover", [])]
+)
+def test_only_amds_opencl_platform_needs_a_device(platform, symptoms):
+    diagnosis = rw.diagnose(text=f"  Platform Name   {platform}\nNumber of devices   0\n")
+    assert ([finding.facts["symptom"] for finding in diagnosis.findings], diagnosis.unexplained) == (
+        symptoms,
+        [],
+    )
+
+
+def test_a_gpu_that_tensorflow_ignores_for_another_does_not_hide_the_failure():
+    text = (
+        "I gpu_device.cc:2306] Ignoring visible gpu device (device: 1, name: AMD Radeon Graphics) with AMDGPU "
+        "version : gfx1103. The supported AMDGPU versions are gfx90a, gfx1100.\n"
+        "I gpu_device.cc:1928] Created device /job:localhost/replica:0/task:0/device:GPU:0 with 9000 MB memory\n"
+        "ValueError: the batch is empty\n"
+    )
+    found = [(finding.cause, finding.severity) for finding in rw.diagnose(text=text).findings]
+    assert found == [("undetermined", "error"), ("arch-unsupported-by-library", "warning")]

@@ -49,6 +49,8 @@ _WHO_HAS = {
 }
 _COMPILING_FOR = rf"generated when compiling for {_ARCH}"
 _LINES_OF_ERRORS = 60
+_TAKEN_INTO_USE = r"Created (?:TensorFlow )?device .{0,80}GPU:\d"
+_LINES_OF_A_START = 60
 
 
 def detect(incident: Incident) -> Iterator[Match]:
@@ -56,7 +58,10 @@ def detect(incident: Incident) -> Iterator[Match]:
     for event in incident.events(IGNORED_BY_TENSORFLOW):
         arch, listed = event["arch"], re.findall(PROCESSOR_PATTERN, event["listed"])
         gpus = incident.context.gpus
-        has_another = any(gpu.target in listed and gpu.target != arch for gpu in gpus)
+        is_in_use = incident.near(
+            event.line, _TAKEN_INTO_USE, before=_LINES_OF_A_START, after=_LINES_OF_A_START
+        )
+        has_another = is_in_use or any(gpu.target in listed and gpu.target != arch for gpu in gpus)
         if arch in listed or re.search(rf"\d{arch}|{arch}gfx", event["listed"]):
             detail = f"TensorFlow ignores {arch} because its list lacks a comma, which joins two targets."
             fixes = [Advice("Install another version of `tensorflow-rocm`. The typo is in 2.14.")]

@@ -56,7 +56,7 @@ _INSTALL_IT = Advice("Install it with its development files, and configure again
 
 
 def recognise(incident: Incident, root: Root) -> Match | None:
-    around = incident.around(root.event.line, _LINES_AROUND, _LINES_AROUND).text
+    around = incident.output_around(root.event.line, _LINES_AROUND).text
     if found := root.message.search(_MODULE):
         name = found.match["module"]
         return _module(root, name, around) if is_of_a_build(root) or re.search(_BUILD_STEP, around) else None

@@ -22,7 +22,8 @@ COMPILE_ERROR = one_line(
     ["error: ", "error C", "Error: Can't open", ": Error: ", "error[E", "): error"],
     pattern=r"[\w>+](?::\d{1,7}(?::\d{1,7})?|\(\d{1,7}(?:,\d{1,7})?\)) ?: (?:fatal )?(?:error(?: C\d{4})?"
     r"|Error):"
-    rf"|^{_COMPILER} ?: (?:fatal )?error:|^fatal error: (?!un|all gor|concurrent)|^error\[E\d",
+    rf"|(?:^|[ (][\"`]){_COMPILER} ?: (?:fatal )?error:"
+    r"|^fatal error: (?!un|all gor|concurrent)|^error\[E\d",
 )
 FATAL_WARNING = one_line("fatal-warning", ["[-Werror"], pattern=r"error: .*\[-Werror[^\] ]{0,100}\]$")
 COMPILER_CRASH = one_line(
@@ -91,13 +92,14 @@ BUILD_STOPPED = one_line(
         "recipe for target",
         "failed with exit ",
         "found in build log:",
+        "Called die",
     ],
     pattern=rf"^{_MAKE}: \*\*\* (?!.*Stop\.$|.*\(ignored\))|build stopped|\b[1-9]\d* errors? generated"
     r"|^compilation terminated|too many errors emitted|(?:linker|link|frontend|assembler) command failed"
     r"|^collect2(?:\.exe)?: error|LNK1120|error MSB\d|failed to execute:|FAILED WITH CODE|errors occurred!"
     r"|Generate step failed|Error (?:compiling objects|building extension)|Build did NOT complete"
     r"|^Target \S+ failed to build|recipe for target .* failed|^error: command '.*' failed with exit"
-    r"|^\d+ errors? found in build log:",
+    r"|^\d+ errors? found in build log:|, line \d+: Called die$",
 )
 
 KINDS = (

@@ -81,7 +81,7 @@ CRASH_FILE = one_line("crash", ["# backtrace"], pattern=r"^# backtrace$")
 # gdb's innermost frame. A sanitizer's, which may only warn, has no space before the arguments.
 DEBUGGERS_STACK = one_line(
     "debuggers-stack",
-    [Trigger("#0 ", r" ?\S+ (?:in |\()")],
+    [Trigger("#0 ", r" ?(?:0x|[\w:~<>]{1,80} \()")],
     pattern=r"^#0 (?:0x[\da-f]{8,16} in .{1,600} \((?!/|\S+\+0x|BuildId)"
     r"|\S.{0,600} \(.{0,600}\) (?:at|from) \S)",
 )
@@ -120,6 +120,20 @@ LOADER_ERROR = one_line(
     pattern=r"error while loading shared|symbol lookup error|not found \(required by|: command not found"
     r"|^\S+: \d+: \S+: not found$|is not recognized as (?:an internal|the name)|^Can't locate \S+ in @INC"
     r"|library load error|Error status 0xc|cannot proceed because",
+)
+# The complaint about `${…}` is known by its form alone, since bash translates it.
+SHELL_ERROR = one_line(
+    "stated-error",
+    [
+        "}: ",
+        "unbound variable",
+        "parameter not set",
+        "Bad substitution",
+        "ambiguous redirect",
+        "unexpected EOF",
+    ],
+    pattern=r"(?:^| )[\w./-]{1,200}: (?:\w{1,20} )?\d{1,7}: (?:\$\{.{1,200}\}: \w|Bad substitution$"
+    r"|unexpected EOF while|.{1,200}: (?:unbound variable|parameter not set|ambiguous redirect)$)",
 )
 EXIT = one_line(
     "process-exit",
@@ -191,6 +205,7 @@ KINDS = (
     BREAKPOINT,
     KILLED,
     LOADER_ERROR,
+    SHELL_ERROR,
     EXIT,
     PROCESS_ENDED,
     TIMED_OUT,

@@ -31,6 +31,10 @@ NO_DEVICE = EventKind(
 NO_OPENCL_PLATFORM = one_line(
     "no-device", ["Number of platforms"], pattern=r"^Number of platforms:? 0$", numbers_decide=True
 )
+# Other platforms often have no device, so `is_of_amds_platform` decides.
+NO_OPENCL_DEVICE = one_line(
+    "no-device", ["Number of devices"], pattern=r"^Number of devices:? 0$", numbers_decide=True
+)
 # It counts only where the whole listing holds no GPU, which `lists_no_gpu` checks.
 CPU_AGENT = one_line("only-the-cpu", ["Device Type: "], pattern=r"^Device Type: CPU$", limit=1)
 SMI_FAILURE = one_line(
@@ -103,6 +107,7 @@ DRIVER_COMPLAINT = one_line(
 KINDS = (
     NO_DEVICE,
     NO_OPENCL_PLATFORM,
+    NO_OPENCL_DEVICE,
     CPU_AGENT,
     SMI_FAILURE,
     REFUSED_ALLOCATION,
@@ -124,3 +129,8 @@ def lists_no_gpu(log: Log, cpu: Line) -> bool:
             return previous == "ISA Info:"
         previous = message or previous
     return False
+
+
+def is_of_amds_platform(log: Log, count: Line) -> bool:
+    """Whether clinfo names AMD's OpenCL platform just above this count of devices."""
+    return any("AMD Accelerated Parallel" in line.message for line in islice(log.before(count), 2))
