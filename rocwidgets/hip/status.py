@@ -75,11 +75,9 @@ def statuses_numbered(code: int, family: str | None = None) -> list[Status]:
 def hip_status_in(text: str) -> Status | None:
     """The HIP failure whose message `text` starts with. Where two codes share one, the lower wins."""
     # A person who types the message again may start it with a capital.
-    texts = (text, text[:1].lower() + text[1:])
-    return next(
-        (status for sentence, status in _hip_sentences() if any(each.startswith(sentence) for each in texts)),
-        None,
-    )
+    forms = (text, text[:1].lower() + text[1:])
+    found = (status for form in forms for sentence, status in _hip_sentences() if form.startswith(sentence))
+    return next(found, None)
 
 
 @cache

@@ -10,8 +10,6 @@ from rocwidgets.logs.readers.failures import python
 from rocwidgets.logs.readers.launchers import SIGABRT, SIGKILL, SIGNAL_NAMES, Ending
 from rocwidgets.logs.shapes import message_shape
 
-"""The group of causes that a dead peer brings about too."""
-
 _SENT_BY_LAUNCHERS = (1, 2, 13, 15)
 _BY_SYMPTOM = {
     "fault": "had a GPU memory fault",

@@ -22,7 +22,7 @@ from rocwidgets.logs.scanning.events import Event, EventKind
 
 FOLDED = EventKind("folded-by-ray", ["x across cluster]"], limit=1)
 LOST_CONTACT = "lost-contact"
-"""The group of the causes in which a rank cannot reach its peers."""
+"""The group of causes that a dead peer brings about too."""
 TRACE_KINDS = (*launchers.KINDS, *collectives.KINDS, LOST_PEER, LAUNCHERS_REPORT, FOLDED)
 
 # A background thread prints these on a stalled rank too.
