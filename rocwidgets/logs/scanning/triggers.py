@@ -23,9 +23,10 @@ class Trigger(NamedTuple):
         return re.escape(self.literal.encode()).replace(b"\0", rb"\x00") + self.followed_by.encode()
 
     def ends_in(self, data: bytes) -> list[int]:
-        if self.followed_by:
-            return [match.end() for match in re.finditer(self.expression, data)]
         literal, ends = self.literal.encode(), list[int]()
+        # Compiling a pattern takes longer than searching a short log does.
+        if self.followed_by and literal in data:
+            return [match.end() for match in re.finditer(self.expression, data)]
         while (at := data.find(literal, ends[-1] if ends else 0)) >= 0:
             ends.append(at + len(literal))
         return ends

@@ -132,8 +132,8 @@ SHELL_ERROR = one_line(
         "ambiguous redirect",
         "unexpected EOF",
     ],
-    pattern=r"(?:^| )[\w./-]{1,200}: (?:\w{1,20} )?\d{1,7}: (?:\$\{.{1,200}\}: \w|Bad substitution$"
-    r"|unexpected EOF while|.{1,200}: (?:unbound variable|parameter not set|ambiguous redirect)$)",
+    pattern=r"(?:^| )[\w./-]{1,200}: (?:\w{1,20} )?\d{1,7}: (?:\$\{.{1,200}\}: \w|Bad substitution"
+    r"|unexpected EOF while|.{1,200}: (?:unbound variable|parameter not set|ambiguous redirect))",
 )
 EXIT = one_line(
     "process-exit",
